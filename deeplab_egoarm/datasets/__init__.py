@@ -1,0 +1,1 @@
+"""Datasets as they are downloaded or made here, all read into the same `Sample`."""
