@@ -1,0 +1,1 @@
+"""DeepLabv3+ networks, and readers of the weights they start from."""
