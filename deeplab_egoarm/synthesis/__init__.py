@@ -1,0 +1,1 @@
+"""Labelled pictures without labelling: keying, compositing, and generated arms."""

@@ -1,0 +1,159 @@
+"""Training pictures made on demand: real frames restyled, and arms composited over other scenes."""
+
+import dataclasses
+
+import cv2
+import numpy as np
+
+from deeplab_egoarm.media import images, masks
+from deeplab_egoarm.synthesis import arms, camera, stock, textures, wardrobe
+from deeplab_egoarm.synthesis.textures import Random, log_uniform
+
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+@dataclasses.dataclass
+class _Canvas:
+    image: np.ndarray
+    mask: np.ndarray
+
+    def paste(self, colour: np.ndarray, alpha: np.ndarray, label: int) -> None:
+        self.image = images.blend(colour, alpha, self.image)
+        cv2.copyTo(np.full_like(alpha, label), alpha >> 7, self.mask)
+
+
+@dataclasses.dataclass(frozen=True)
+class Scenes:
+    """Draws (picture, mask) pairs of `shape`. Any stock but one of the first two may be empty."""
+
+    shape: tuple[int, int]
+    frames: stock.Stock[Pair]
+    arms: stock.Stock[list[arms.Arm]]
+    backgrounds: stock.Stock[np.ndarray]
+    bystanders: stock.Stock[Pair]
+    composite_share: float
+
+    def draw(self, random: Random) -> Pair:
+        composite = self.arms and (not self.frames or random.random() < self.composite_share)
+        canvas = self._composite(random) if composite else self._restyled_frame(random)
+        return camera.develop(random, canvas.image), canvas.mask
+
+    def _frame(self, random: Random) -> _Canvas:
+        image, mask = self.frames.draw(random)
+        zoom, centre = log_uniform(random, 0.85, 1.35), None
+        if random.random() < 0.3:  # a narrow lens, or a hand close to the face
+            zoom = log_uniform(random, 1.35, 3)
+            rows, columns = np.nonzero(mask[::8, ::8] == masks.ARM)
+            if len(rows):
+                pick = random.integers(len(rows))
+                centre = np.array([columns[pick], rows[pick]]) * 8 / mask.shape[::-1] - [
+                    0,
+                    0.3 / zoom,
+                ]
+        matrix = camera.view(random, image.shape, self.shape, zoom, centre)
+        return _Canvas(
+            camera.warp(image, matrix, self.shape), camera.warp(mask, matrix, self.shape)
+        )
+
+    def _restyled_frame(self, random: Random) -> _Canvas:
+        canvas = self._frame(random)
+        if random.random() < 0.5:
+            light = wardrobe.scene_light(random, canvas.image)
+            alpha = cv2.GaussianBlur(cv2.inRange(canvas.mask, 1, 1), (3, 3), 0)
+            tone = wardrobe.skin_tone(random) * light if random.random() < 0.6 else None
+            for arm in arms.find_arms(canvas.image, alpha):
+                arm = arm if tone is None else wardrobe.with_skin(random, arm, tone)
+                arm = wardrobe.dressed(random, arm, light, sleeve=0.45)
+                canvas.paste(arm.colour, arm.alpha, masks.ARM)
+        if self.arms and random.random() < 0.2:
+            own = _Canvas(canvas.image, canvas.mask.copy())
+            self._add_other_person(random, canvas)
+            for new, old in ((canvas.image, own.image), (canvas.mask, own.mask)):
+                cv2.copyTo(old, own.mask, new)  # the wearer's arms are nearer
+        return canvas
+
+    def _background(self, random: Random, max_zoom: float = 2.5) -> np.ndarray:
+        if not self.backgrounds:
+            return textures.fabric(random, self.shape)
+        picture = self.backgrounds.draw(random)
+        matrix = camera.view(random, picture.shape, self.shape, log_uniform(random, 1, max_zoom))
+        return camera.warp(picture, matrix, self.shape)
+
+    def _composite(self, random: Random) -> _Canvas:
+        if self.frames and (not self.backgrounds or random.random() < 0.2):
+            canvas = self._frame(random)
+        else:
+            canvas = _Canvas(self._background(random), np.zeros(self.shape, np.uint8))
+            if random.random() < 0.3:  # a table or a floor
+                self._add_object(random, canvas, (random.random(), random.uniform(0.9, 1.2)), 0.7)
+            for _ in range(random.integers(3)):
+                self._add_object(random, canvas, random.random(2), log_uniform(random, 0.06, 0.3))
+            if random.random() < 0.35:
+                self._add_other_person(random, canvas)
+        light = wardrobe.scene_light(random, canvas.image)
+        tone = wardrobe.skin_tone(random) * light
+        radius = min(self.shape) * log_uniform(random, 0.045, 0.2)
+        count = 1 if (canvas.mask == masks.ARM).any() else random.choice(3, p=(0.12, 0.43, 0.45))
+        for side in random.permutation([-1, 1])[:count]:
+            degrees = np.clip(side * random.normal(28, 30), -100, 100)
+            arm = self._arm(random, degrees, radius * log_uniform(random, 0.8, 1.25), tone, light)
+            if random.random() < 0.5:
+                self._add_shadow(random, canvas, arm)
+            canvas.paste(arm.colour, arm.alpha, masks.ARM)
+            if random.random() < 0.2:  # something held
+                grip = (arm.tip + random.normal(0, 0.5 * arm.radius, 2)) / self.shape[::-1]
+                self._add_object(random, canvas, grip, 1.3 * arm.radius / min(self.shape))
+        return canvas
+
+    def _arm(
+        self, random: Random, degrees: float, radius: float, tone: np.ndarray, light: np.ndarray
+    ) -> arms.Arm:
+        arm = arms.place(random, stock.draw_arm(self.arms, random), self.shape, degrees, radius)
+        match = 1 if random.random() < 0.6 else random.uniform(0, 0.7)
+        arm = wardrobe.with_skin(random, arm, tone**match * arm.hand_colour() ** (1 - match))
+        return wardrobe.dressed(random, arm, light, sleeve=0.4)
+
+    def _add_shadow(self, random: Random, canvas: _Canvas, arm: arms.Arm) -> None:
+        small = cv2.resize(arm.alpha, (48, 48)).astype(np.float32) / 255
+        offset = np.column_stack([np.eye(2), random.normal(0, 2.5, 2)])
+        shadow = cv2.warpAffine(small, offset, (48, 48), borderMode=cv2.BORDER_REPLICATE)
+        shadow = cv2.GaussianBlur(shadow, (0, 0), random.uniform(0.5, 2.5))
+        canvas.image = textures.shade(canvas.image, 1 - random.uniform(0.15, 0.6) * shadow)
+
+    def _add_object(
+        self, random: Random, canvas: _Canvas, centre: tuple[float, float] | np.ndarray, size: float
+    ) -> None:
+        """Paste a shape of cloth or scenery, so that a pasted edge does not give an arm away."""
+        corners = int(random.choice([4, 4, 5, 8, 24]))
+        angles = (np.arange(corners) + random.uniform(0, 0.4, corners)) * 2 * np.pi / corners
+        outline = np.exp(1j * angles) * (1 + 0.2 * np.sin(3 * angles + random.uniform(0, 7)))
+        outline = (outline.real + 1j * outline.imag * random.uniform(0.45, 1)) * size
+        outline = outline * np.exp(1j * random.normal(0, 0.3 if size > 0.5 else 3))
+        points = (np.column_stack([outline.real, outline.imag]) + centre) * self.shape[::-1]
+        alpha = np.zeros(self.shape, np.uint8)
+        cv2.fillPoly(alpha, [points.astype(np.int32)], (255,), cv2.LINE_AA)
+        cloth = random.random() < 0.35
+        colour = textures.fabric(random, self.shape) if cloth else self._background(random, 4)
+        canvas.paste(colour, alpha, masks.BACKGROUND)
+
+    def _add_other_person(self, random: Random, canvas: _Canvas) -> None:
+        """Paste someone who faces the wearer: a whole person, arms that reach in, or both."""
+        light, kind = wardrobe.scene_light(random, canvas.image), random.random()
+        if self.bystanders and kind < 0.6:
+            colour, alpha = self.bystanders.draw(random)
+            left, top, width, height = cv2.boundingRect(alpha)
+            scale = min(3, self.shape[0] * random.uniform(0.5, 1.1) / max(width, height, 1))
+            foot = self.shape[::-1] * np.array(
+                [random.uniform(0.2, 0.8), random.uniform(0.45, 0.85)]
+            )
+            linear = np.diag([random.choice([-1, 1]) * random.uniform(0.6, 1), 1]) * scale
+            matrix = np.column_stack([linear, foot - linear @ [left + width / 2, top + height]])
+            colour, alpha = (cv2.warpAffine(x, matrix, self.shape[::-1]) for x in (colour, alpha))
+            canvas.paste(textures.tint(colour, light), alpha, masks.BACKGROUND)
+        if not self.bystanders or kind > 0.3:
+            tone = wardrobe.skin_tone(random) * light
+            radius = min(self.shape) * log_uniform(random, 0.025, 0.07)
+            for side in random.permutation([-1, 1])[: random.integers(1, 3)]:
+                degrees = 180 + side * random.uniform(0, 45)
+                arm = self._arm(random, degrees, radius, tone, light)
+                canvas.paste(arm.colour, arm.alpha, masks.BACKGROUND)
