@@ -1,0 +1,13 @@
+"""`egoarm train`."""
+
+from deeplab_egoarm import startup
+from deeplab_egoarm.training.settings import TrainSettings
+
+SETTINGS = TrainSettings
+
+
+def main(settings: TrainSettings) -> None:
+    startup.tensorflow()
+    from deeplab_egoarm.training import loop
+
+    loop.train(settings)

@@ -1,0 +1,1 @@
+"""Any predictor on any dataset: metrics, the paper's baselines, and reports."""

@@ -1,0 +1,1 @@
+"""Fine-tuning: settings, the input pipeline, losses, the optimiser and the loop."""
