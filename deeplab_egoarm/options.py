@@ -2,9 +2,11 @@
 
 import dataclasses
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from deeplab_egoarm.errors import require
+from deeplab_egoarm.media.outputs import Output, Shard
 
 
 def option(
@@ -35,3 +37,25 @@ class Settings:
                 require(low is None or item >= low, f"{found}; it must be at least {low}.")
                 require(high is None or item <= high, f"{found}; it must be at most {high}.")
                 require(not choices or item in choices, f"{found}; use {' or '.join(choices)}.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class StageSettings(Settings):
+    """What the data stages share: where they write, and which part of the job they do."""
+
+    output: Path = option(REQUIRED, "The folder to write.")
+    overwrite: bool = option(False, "Replace an earlier result in --output.")
+    shard: str = option("0/1", "index/count: do one part of the job, to split it over machines.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        Shard.parse(self.shard)
+
+    @property
+    def destination(self) -> Output:
+        return Output(self.output, self.overwrite, Shard.parse(self.shard))
+
+    def recipe(self) -> dict[str, Any]:
+        """Return the settings that decide the result, unlike those that say where it goes."""
+        placement = {field.name for field in dataclasses.fields(StageSettings)}
+        return {k: v for k, v in dataclasses.asdict(self).items() if k not in placement}

@@ -21,15 +21,18 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def find(root: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
+def find(
+    root: Path, suffixes: Collection[str] = IMAGE_SUFFIXES, leave_out: Path | None = None
+) -> list[Path]:
     """Return `root` if it is a file, or the files below it with one of `suffixes`, sorted.
 
-    Hidden files and folders, such as `.DS_Store` and `._*`, are passed over.
+    Hidden files and folders, such as `.DS_Store` and `._*`, are passed over, and so is the
+    folder `leave_out`: a job must not take its own earlier output for input.
     """
     require(root.exists(), f"{root} does not exist. Check the path.")
     if not root.is_dir():
         return [root]
-    found, seen = [], set()
+    found, seen = [], {os.path.realpath(leave_out or root)}
     for folder, subfolders, names in os.walk(root, followlinks=True):
         seen.add(os.path.realpath(folder))
         subfolders[:] = [

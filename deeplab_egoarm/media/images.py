@@ -9,28 +9,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from deeplab_egoarm.errors import InputError, require
 from deeplab_egoarm.media import files
+from deeplab_egoarm.media.limits import MAX_PIXELS, TooLarge, check_size
 
-MAX_PIXELS = 8192 * 8192
 JPEG_QUALITY = 95
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "PPM")
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our limit is lower
-
-
-class TooLarge(InputError):
-    """A picture has more pixels than the stated limit."""
-
-
-def check_size(width: int, height: int, name: object, limit: int = MAX_PIXELS) -> None:
-    if width * height > limit:
-        raise TooLarge(
-            f"{name} is {width}×{height}, over the limit of {limit:,} pixels. Shrink it."
-        )
 
 
 @contextlib.contextmanager
@@ -75,11 +64,32 @@ def read_image(source: Path | bytes, name: object = None, limit: int = MAX_PIXEL
         return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
 
 
+def portable(source: Path | bytes, name: object) -> tuple[bytes, str, tuple[int, int]]:
+    """Return bytes that any decoder reads as `read_image` does, their format, and (height, width).
+
+    An upright RGB JPEG or PNG is checked and passed on as it is. Anything else becomes a PNG.
+    """
+    with opened(source, name) as picture:
+        kind, size = (picture.format or "").lower(), (picture.height, picture.width)
+        plain = (
+            kind in ("jpeg", "png") and picture.mode == "RGB" and not picture.has_transparency_data
+        )
+        if plain and picture.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            picture.draft(
+                "L", (1, 1)
+            )  # every JPEG block is still parsed, at a fraction of the cost
+            picture.load()
+            return source.read_bytes() if isinstance(source, Path) else source, kind, size
+    image = read_image(source, name)
+    return encode(image), "png", (image.shape[0], image.shape[1])
+
+
 def read_rgba(source: Path | bytes, name: object = None) -> np.ndarray:
     """Return a cut-out as upright RGBA uint8."""
     with opened(source, name) as picture:
         require(picture.has_transparency_data, f"{name or source!r} has no alpha channel.")
-        return np.asarray(upright(picture).convert("RGBA"))
+        picture = upright(picture)
+        return np.asarray(picture if picture.mode == "RGBA" else picture.convert("RGBA"))
 
 
 def encode(pixels: np.ndarray, suffix: str = ".png", quality: int = JPEG_QUALITY) -> bytes:
@@ -93,6 +103,11 @@ def encode(pixels: np.ndarray, suffix: str = ".png", quality: int = JPEG_QUALITY
 
 def write_image(path: Path, pixels: np.ndarray) -> None:
     files.write_bytes(path, encode(pixels, path.suffix))
+
+
+def write_mask(path: Path, alpha: np.ndarray) -> None:
+    """Write an alpha as 0 and 255, which can be seen in a viewer, cut at 128."""
+    write_image(path, cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1])
 
 
 def shrink(image: np.ndarray, longest_side: int, nearest: bool = False) -> np.ndarray:

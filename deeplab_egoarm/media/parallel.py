@@ -1,26 +1,24 @@
 """Work spread over the cores, in order and in bounded memory."""
 
 import collections
-import os
+import contextlib
+import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import tqdm
+
+from deeplab_egoarm.media.limits import core_count
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def core_count() -> int:
-    """Return the number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def ordered_map(
     function: Callable[[T], R], items: Iterable[T], threads: int | None = None
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """Like `map`, on threads. OpenCV, Pillow, PyAV and LiteRT release the GIL as they work."""
     threads = threads or min(core_count(), 16)
     pending: collections.deque[Future[R]] = collections.deque()
@@ -34,6 +32,14 @@ def ordered_map(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterable[T]) -> Generator[T, None, None]:
+    """Draw from `items` on another thread, a few in advance."""
+    stream, end = iter(items), object()
+    drawn = ordered_map(lambda _: next(stream, end), itertools.count(), threads=1)
+    with contextlib.closing(drawn):
+        yield from cast(Iterator[T], itertools.takewhile(lambda item: item is not end, drawn))
 
 
 def progress_bar(items: Iterable[T], label: str, total: int | None = None, initial: int = 0) -> Any:

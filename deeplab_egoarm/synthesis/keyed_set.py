@@ -10,6 +10,7 @@ from deeplab_egoarm.media import tables
 LISTING = "frames"
 KEPT = "kept"
 ATTRIBUTES_FILE = "attributes.csv"
+ROOM_POSE = "empty room"  # a clip with this pose is a background, and is not keyed
 # The paper's Table II.
 ATTRIBUTES = ("person", "gender", "pose", "scenario", "outfit", "sleeve", "ethnicity")
 
