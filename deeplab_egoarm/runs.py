@@ -10,6 +10,7 @@ SHIPPED_WEIGHTS = SHIPPED_MODEL.with_name("egoarm.safetensors")
 SETTINGS = "run.json"
 BEST = "best.safetensors"
 SAVED_MODEL = "saved_model"
+SAVED_MODEL_DESCRIPTION = "assets.extra/egoarm.json"
 CHECKPOINTS = "checkpoints"
 
 
@@ -21,3 +22,8 @@ def best_checkpoint(run: Path) -> Path:
     """Return the weights that scored best on validation or, with no validation, the last."""
     require((run / BEST).exists(), f"{run} has no checkpoint yet. Let `egoarm train` go on.")
     return run / BEST
+
+
+def versions(export: Path) -> list[Path]:
+    """Return the numbered folders of an export, as TensorFlow Serving expects them."""
+    return [path for path in export.glob("[0-9]*") if path.name.isdecimal() and path.is_dir()]

@@ -10,7 +10,7 @@ from deeplab_egoarm.datasets import pairs
 from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import InputError, raise_all, require
-from deeplab_egoarm.media import files, masks, tables
+from deeplab_egoarm.media import files, masks, sheets, tables
 
 # Modules of `benchmarks`, each with LAYOUT, SOURCE, LANDMARK and `read(root, spec)`.
 LAYOUTS = (
@@ -119,10 +119,6 @@ def _select(samples: Sequence[Sample], spec: Spec) -> list[Sample]:
         groups = collections.defaultdict(list)
         for sample in kept:
             groups[sample.attributes.get("group")].append(sample)
-        kept = [
-            group[index * len(group) // min(count, len(group))]
-            for group in groups.values()
-            for index in range(min(count, len(group)))
-        ]
+        kept = [sample for group in groups.values() for sample in sheets.spread(group, count)]
     require(kept, f"No image of {spec.path} is left by the options {dict(spec.options)}.")
     return kept

@@ -32,6 +32,15 @@ class Spec:
     def with_default_split(self, split: str) -> "Spec":
         return dataclasses.replace(self, default_split=split)
 
+    def resolved(self) -> "Spec":
+        """Return the same dataset, named so that it is found from any working directory."""
+        masks = {
+            key: str(Path(path).resolve()) for key, path in self.options.items() if key == "masks"
+        }
+        return dataclasses.replace(
+            self, path=self.path.resolve(), options={**self.options, **masks}
+        )
+
     def number(self, option: str, default: float) -> float:
         text = self.options.get(option, str(default))
         require(

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from deeplab_egoarm.media import files, images, outputs
+from deeplab_egoarm import runs
+from deeplab_egoarm.media import files, limits, outputs
 from deeplab_egoarm.models import predictor
 from deeplab_egoarm.models.layers import Tensor, resize
 from deeplab_egoarm.models.network import Network
 
-DESCRIPTION = "assets.extra/egoarm.json"
 _FRAMES = tf.TensorSpec((None, None, None, 3), tf.uint8, name="ImageTensor")
 _FILES = tf.TensorSpec((None,), tf.string, name="image_bytes")
 
@@ -67,7 +67,8 @@ def write(
     except tf.errors.OpError as error:
         raise OSError(f"Could not write {folder}: {error.message[-120:]}") from error
     files.write_json(
-        folder / DESCRIPTION, {"architecture": dataclasses.asdict(network.architecture)}
+        folder / runs.SAVED_MODEL_DESCRIPTION,
+        {"architecture": dataclasses.asdict(network.architecture)},
     )
 
 
@@ -79,8 +80,8 @@ def _within_limit(data: Tensor) -> Tensor:
 
     shape = tf.cond(tf.io.is_jpeg(data), lambda: tf.io.extract_jpeg_shape(data)[:2], png_shape)
     known = tf.io.is_jpeg(data) | (tf.strings.substr(data, 0, 4) == b"\x89PNG")
-    small = tf.reduce_prod(tf.cast(shape, tf.int64)) <= np.int64(images.MAX_PIXELS)
-    return tf.Assert(known & small, [f"Send a JPEG or PNG of at most {images.MAX_PIXELS} pixels."])
+    small = tf.reduce_prod(tf.cast(shape, tf.int64)) <= np.int64(limits.MAX_PIXELS)
+    return tf.Assert(known & small, [f"Send a JPEG or PNG of at most {limits.MAX_PIXELS} pixels."])
 
 
 def replace(network: Network, folder: Path) -> None:

@@ -2,13 +2,15 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from deeplab_egoarm import runs
+from deeplab_egoarm.architecture import Architecture
 from deeplab_egoarm.errors import InputError, require
 from deeplab_egoarm.models import garden_weights, timm_weights, weights_file, zoo
 from deeplab_egoarm.models.network import HEAD_SCOPES, Network
@@ -43,13 +45,11 @@ def read(source: str) -> dict[str, np.ndarray]:
     `source` is a TensorFlow prefix, a folder, a .tar.gz, a model-zoo name, `timm/<name>`, a
     .safetensors file, a training run, or `shipped`.
     """
-    path = runs.SHIPPED_WEIGHTS if source == "shipped" else zoo.locate(source)
-    if runs.is_run(path):
-        path = runs.best_checkpoint(path)
+    if ours := _ours(source):
+        return ours.weights
+    path = zoo.locate(source)
     if path.suffix == ".safetensors":
-        tensors, metadata = weights_file.read_tensors(path)
-        ours = "egoarm" in metadata
-        return weights_file.load(path).weights if ours else timm_weights.convert(tensors)
+        return timm_weights.convert(weights_file.read_tensors(path)[0])
     prefix = _prefix(path)
     try:
         reader = tf.train.load_checkpoint(prefix)
@@ -61,6 +61,33 @@ def read(source: str) -> dict[str, np.ndarray]:
         raise InputError(
             f"The checkpoint {prefix} is damaged, or its .data file is missing. Fetch it again."
         ) from error
+
+
+def _ours(source: str) -> weights_file.Checkpoint | None:
+    path = runs.SHIPPED_WEIGHTS if source == "shipped" else Path(source).expanduser()
+    path = runs.best_checkpoint(path) if runs.is_run(path) else path
+    is_ours = path.suffix == ".safetensors" and "egoarm" in weights_file.read_tensors(path)[1]
+    return weights_file.load(path) if is_ours else None
+
+
+def whole_network(source: str, choices: Mapping[str, Any]) -> Network:
+    """Return the trained network in `source`, with no layer left fresh or unused.
+
+    Our checkpoints hold their architecture, which `choices` may change. An official one does not:
+    `choices` describe it, over the defaults of the original's export_model.py.
+    """
+    if ours := _ours(source):
+        defaults = dataclasses.asdict(ours.architecture)
+    else:
+        defaults = {"model_variant": "mobilenet_v2", "num_classes": 21, "output_stride": 8}
+    network = Network(Architecture.of(**defaults | dict(choices)))
+    report = load(network, source)
+    require(
+        not (report.fresh or report.unused),
+        f"{source} does not hold exactly this network. {report} "
+        "Check --num_classes, --atrous_rates and --decoder_output_stride.",
+    )
+    return network
 
 
 def network_names(names: Sequence[str]) -> list[str]:

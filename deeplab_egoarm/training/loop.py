@@ -45,6 +45,7 @@ def train(settings: TrainSettings) -> None:
         if is_chief:
             stack.enter_context(outputs.locked(folder.path))
             folder.check()
+            folder.write_settings(pipeline.places)
         start = 0
         if latest := folder.latest():
             learner.restore(latest)
@@ -87,7 +88,6 @@ class _Keeper:
         self._validation, self._best = validation, folder.best_score()
         # A copy outside the strategy, so that the chief can predict without the other workers.
         self._predictor = KerasPredictor(Checkpoint(settings.architecture, {}).network())
-        folder.write_settings()
         self._summaries = tf.summary.create_file_writer(str(folder.path / "events"))
         self._saved = self._published = time.monotonic()
         self._pictured = -math.inf

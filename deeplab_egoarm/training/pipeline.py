@@ -27,9 +27,20 @@ class Pipeline:
     def __init__(self, settings: TrainSettings) -> None:
         self._settings, self._architecture = settings, settings.architecture
         self._records = functools.partial(reader.read, num_classes=self._architecture.num_classes)
-        specs = [Spec.parse(text) for text in settings.dataset_dir]
-        self.datasets = self._without_subjects([self._open(s, settings.train_split) for s in specs])
-        self.validation = self._validation(specs)
+        specs = [
+            Spec.parse(text).with_default_split(settings.train_split)
+            for text in settings.dataset_dir
+        ]
+        self.datasets = self._without_subjects(
+            [catalogue.open_dataset(s, self._records) for s in specs]
+        )
+        held_out = _validation_spec(settings, specs)
+        self.validation = catalogue.open_dataset(held_out, self._records) if held_out else None
+        # Where `export` finds frames to calibrate and to score on.
+        places = {"training_data": specs[0] if specs else None, "validation_data": held_out}
+        self.places = {
+            role: dataclasses.asdict(spec.resolved()) for role, spec in places.items() if spec
+        }
         self.size = sum(len(dataset.samples) for dataset in self.datasets)
         require(
             settings.cutouts or any(_has_foreground(s) for d in self.datasets for s in d.samples),
@@ -47,19 +58,6 @@ class Pipeline:
             return np.stack([image for image, _ in pairs]), np.stack([mask for _, mask in pairs])
 
         return parallel.ordered_map(batch, steps)
-
-    def _open(self, spec: Spec, split: str) -> Dataset:
-        return catalogue.open_dataset(spec.with_default_split(split), self._records)
-
-    def _validation(self, specs: Sequence[Spec]) -> Dataset | None:
-        settings = self._settings
-        if settings.val_dataset_dir:
-            return self._open(Spec.parse(settings.val_dataset_dir), settings.val_split)
-        for spec in specs:
-            if settings.val_split != settings.train_split and settings.val_split in _splits(spec):
-                options = {k: v for k, v in spec.options.items() if k != "split"}
-                return self._open(dataclasses.replace(spec, options=options), settings.val_split)
-        return None
 
     def _without_subjects(self, datasets: list[Dataset]) -> list[Dataset]:
         def names(sample: Sample) -> set[str | None]:
@@ -125,6 +123,17 @@ class Pipeline:
 
 def _has_foreground(sample: Sample) -> bool:
     return bool(sample.mask and np.isin(sample.mask(), (0, masks.IGNORE), invert=True).any())
+
+
+def _validation_spec(settings: TrainSettings, specs: Sequence[Spec]) -> Spec | None:
+    if settings.val_dataset_dir:
+        return Spec.parse(settings.val_dataset_dir).with_default_split(settings.val_split)
+    for spec in specs:
+        trained = spec.options.get("split", settings.train_split).split(",")
+        overlaps = settings.val_split in trained or "trainval" in "".join(trained)
+        if not overlaps and settings.val_split in _splits(spec):
+            return dataclasses.replace(spec, options={**spec.options, "split": settings.val_split})
+    return None
 
 
 def _splits(spec: Spec) -> set[str]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +44,8 @@ class RunFolder:
                 "Repeat them to resume it, or choose a new --train_logdir.",
             )
 
-    def write_settings(self) -> None:
-        files.write_json(self.path / runs.SETTINGS, {"settings": self._settings})
+    def write_settings(self, places: Mapping[str, object]) -> None:
+        files.write_json(self.path / runs.SETTINGS, {"settings": self._settings, **places})
         for leftover in self.path.rglob(".*.partial"):
             leftover.unlink()
 

@@ -1,0 +1,1 @@
+"""Using a model: `Segmenter`, edge refinement, steadiness over time, and `segment`."""
