@@ -70,7 +70,7 @@ def _ours(source: str) -> weights_file.Checkpoint | None:
     return weights_file.load(path) if is_ours else None
 
 
-def whole_network(source: str, choices: Mapping[str, Any]) -> Network:
+def whole_network(source: str, choices: Mapping[str, Any], output_stride: int = 8) -> Network:
     """Return the trained network in `source`, with no layer left fresh or unused.
 
     Our checkpoints hold their architecture, which `choices` may change. An official one does not:
@@ -79,7 +79,11 @@ def whole_network(source: str, choices: Mapping[str, Any]) -> Network:
     if ours := _ours(source):
         defaults = dataclasses.asdict(ours.architecture)
     else:
-        defaults = {"model_variant": "mobilenet_v2", "num_classes": 21, "output_stride": 8}
+        defaults = {
+            "model_variant": "mobilenet_v2",
+            "num_classes": 21,
+            "output_stride": output_stride,
+        }
     network = Network(Architecture.of(**defaults | dict(choices)))
     report = load(network, source)
     require(

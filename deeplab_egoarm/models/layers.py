@@ -8,7 +8,12 @@ import tensorflow as tf
 
 Tensor = Any  # a Keras tensor while a network is built, a TensorFlow tensor when it runs
 
-_ACTIVATIONS = {"relu": tf.nn.relu, "relu6": tf.nn.relu6, "linear": lambda x: x}
+_ACTIVATIONS = {
+    "relu": tf.nn.relu,
+    "relu6": tf.nn.relu6,
+    "swish": tf.nn.silu,
+    "linear": lambda x: x,
+}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -46,3 +46,10 @@ def bottleneck(x: Tensor, style: Style, prefix: str, width: int, stride: int, ra
     x = style.conv(x, f"{prefix}conv1", width)
     x = style.conv(x, f"{prefix}conv2", width, 3, stride=stride, rate=rate)
     return style.conv(x, f"{prefix}conv3", 4 * width, activation="linear")
+
+
+def resnet_stem(image: Tensor, style: Style, root: str) -> Tensor:
+    """Three 3×3 convolutions and a pooling, down to stride 4."""
+    x = style.conv(image, f"{root}/conv1_1", 64, 3, stride=2)
+    x = style.conv(x, f"{root}/conv1_2", 64, 3)
+    return keras.layers.MaxPool2D(3, 2, "same")(style.conv(x, f"{root}/conv1_3", 128, 3))
