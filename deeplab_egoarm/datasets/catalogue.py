@@ -2,15 +2,19 @@
 
 import collections
 import dataclasses
+import functools
 import importlib
+import itertools
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from deeplab_egoarm.datasets import pairs
 from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import InputError, raise_all, require
-from deeplab_egoarm.media import files, masks, sheets, tables
+from deeplab_egoarm.media import files, images, masks, sheets, tables
 
 # Modules of `benchmarks`, each with LAYOUT, SOURCE, LANDMARK and `read(root, spec)`.
 LAYOUTS = (
@@ -46,12 +50,8 @@ def open_dataset(
     )
 
 
-def encoding_of(spec: Spec, default: masks.Encoding | None = None) -> masks.Encoding | None:
-    return masks.named(spec.options["mask_values"]) if "mask_values" in spec.options else default
-
-
 def _read(spec: Spec, records: RecordReader | None) -> Dataset:
-    path, encoding = spec.path, encoding_of(spec)
+    path, encoding = spec.path, spec.encoding()
     if spec.layout:
         return _read_benchmark(spec)
     if holds_records(path):
@@ -66,15 +66,25 @@ def _read(spec: Spec, records: RecordReader | None) -> Dataset:
             files.read_json(ours[0])
             encoding = masks.BINARY
         return pairs.from_csv(manifests, encoding, path.resolve().name)
+    if spec.options.get("masks") == "empty":  # pictures with no arms, to count false positives on
+        found = files.by_stem(files.find(path), path).items()
+        samples = [
+            Sample(name, image, functools.partial(_empty_mask, image)) for name, image in found
+        ]
+        return Dataset(path.resolve().name, samples, "nothing: these pictures have no arms")
     if "masks" in spec.options:
         return pairs.from_folders(path, Path(spec.options["masks"]).expanduser(), encoding)
-    folders = {child.name.lower(): child for child in path.iterdir() if child.is_dir()}
+    folders = pairs.subfolder(path, "images"), pairs.subfolder(path, "masks")
     require(
-        {"images", "masks"} <= set(folders),
+        all(folder.is_dir() for folder in folders),
         f"{path} has no manifest.csv, TFRecords, or images/ and masks/. Give a CSV of pairs, "
         f"IMAGES?masks=MASKS, or a benchmark as LAYOUT:PATH ({', '.join(LAYOUTS)}).",
     )
-    return pairs.from_folders(folders["images"], folders["masks"], encoding)
+    return pairs.from_folders(*folders, encoding)
+
+
+def _empty_mask(image: Path) -> np.ndarray:
+    return np.zeros(images.read_image(image).shape[:2], np.uint8)
 
 
 def _read_benchmark(spec: Spec) -> Dataset:
@@ -83,12 +93,14 @@ def _read_benchmark(spec: Spec) -> Dataset:
         f"{spec.layout!r} is not a known layout; choose from {', '.join(LAYOUTS)}.",
     )
     reader = importlib.import_module(f"{__package__}.benchmarks.{spec.layout}")
-    # Archives unpack into a folder or two of their own, so look a little below the given one.
-    for pattern in ("", "*", "*/*"):
-        for root in sorted(spec.path.glob(pattern)) if pattern else [spec.path]:
-            if root.is_dir() and any(root.glob(reader.LANDMARK)):
-                dataset: Dataset = reader.read(root, spec)
-                return dataset
+    # Archives unpack into a folder or two of their own, and users also name an inner folder.
+    above = (
+        [spec.path.resolve().parent] if f"{spec.path.resolve().name}/" in reader.LANDMARK else []
+    )
+    for root in itertools.chain([spec.path], above, spec.path.glob("*/"), spec.path.glob("*/*/")):
+        if any(any(root.glob(landmark)) for landmark in reader.LANDMARK.split("|")):
+            dataset: Dataset = reader.read(root, spec)
+            return dataset
     raise InputError(
         f"{spec.path} does not look like {spec.layout}. Expected:\n{reader.LAYOUT}\n"
         f"Where to get it: {reader.SOURCE}"

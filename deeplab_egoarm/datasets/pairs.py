@@ -67,3 +67,18 @@ def from_csv(paths: Sequence[Path], encoding: masks.Encoding | None, name: str) 
             pairs.append((image, path.parent / image, path.parent / mask, row))
     require(pairs, f"{paths[0]} has a header but no rows. Add a row for each image.")
     return from_pairs(name, sorted(pairs) if len(paths) > 1 else pairs, encoding)
+
+
+def subfolder(root: Path, name: str) -> Path:
+    """Return the folder in `root` called `name`, in upper or lower case."""
+    return next((child for child in root.iterdir() if child.name.lower() == name), root / name)
+
+
+def listed(listings: Iterable[Path]) -> dict[str, str]:
+    """Map each stem in those text files that exist to the stem of its file, such as `train`."""
+    return {
+        name.removesuffix(".jpg"): listing.stem
+        for listing in listings
+        if listing.exists()
+        for name in files.read_text(listing).split()
+    }

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from deeplab_egoarm.errors import InputError
@@ -41,6 +42,12 @@ class Sample:
                 f"{mask.shape[1]}×{mask.shape[0]}. Give both the same size."
             )
         return mask
+
+    def read_depth(self, shape: Sequence[int]) -> np.ndarray:
+        """Return the depth picture, at the colour picture's `shape`."""
+        if self.depth is None:
+            raise InputError(f"{self.label} has no depth picture.")
+        return cv2.resize(images.read_image(self.depth), (shape[1], shape[0]))
 
     def read(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the RGB picture and its mask: 0 background, 1 arm, 255 ignore."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from deeplab_egoarm.errors import InputError, require
+from deeplab_egoarm.media import masks
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,11 +35,17 @@ class Spec:
 
     def resolved(self) -> "Spec":
         """Return the same dataset, named so that it is found from any working directory."""
-        masks = {
+        moved = {
             key: str(Path(path).resolve()) for key, path in self.options.items() if key == "masks"
         }
         return dataclasses.replace(
-            self, path=self.path.resolve(), options={**self.options, **masks}
+            self, path=self.path.resolve(), options={**self.options, **moved}
+        )
+
+    def encoding(self, default: masks.Encoding | None = None) -> masks.Encoding | None:
+        """Return the encoding that the `mask_values` option names, or else `default`."""
+        return (
+            masks.named(self.options["mask_values"]) if "mask_values" in self.options else default
         )
 
     def number(self, option: str, default: float) -> float:

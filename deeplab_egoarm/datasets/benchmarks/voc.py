@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from deeplab_egoarm.datasets import catalogue, pairs
+from deeplab_egoarm.datasets import pairs
 from deeplab_egoarm.datasets.sample import Dataset
 from deeplab_egoarm.datasets.spec import Spec
-from deeplab_egoarm.media import files, masks
+from deeplab_egoarm.media import masks
 
 LANDMARK = "SegmentationClass/*.png"
 LAYOUT = "  VOCdevkit/VOC2012/JPEGImages/<id>.jpg\n  VOCdevkit/VOC2012/SegmentationClass/<id>.png"
@@ -14,17 +14,12 @@ PERSON = 15
 
 
 def read(root: Path, spec: Spec) -> Dataset:
-    subsets = {
-        name: listing.stem
-        for listing in (root / f"ImageSets/Segmentation/{part}.txt" for part in ("train", "val"))
-        if listing.exists()
-        for name in files.read_text(listing).split()
-    }
+    subsets = pairs.listed(root / f"ImageSets/Segmentation/{part}.txt" for part in ("train", "val"))
     found = pairs.matched(
         root / "JPEGImages",
         root / "SegmentationClass",
         lambda name: {"subset": subsets.get(name, "unlisted")},
         labelled_only=True,
     )
-    encoding = catalogue.encoding_of(spec, masks.classes(PERSON))
+    encoding = spec.encoding(masks.classes(PERSON))
     return pairs.from_pairs("VOC", found, encoding, "whole people, seen from outside")
