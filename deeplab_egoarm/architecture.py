@@ -23,7 +23,7 @@ class Variant:
 
 
 VARIANTS = {
-    REALTIME: Variant("mobilenet_v4", "slim", (32, 16), 256, stretch=True, align_corners=False),
+    REALTIME: Variant("mobilenet_v4", "slim", (32, 16), 160, stretch=True, align_corners=False),
     "mobilenet_v2": Variant("mobilenet_v2", "official"),
     "xception_41": Variant("xception", "official"),
     "xception_65": Variant("xception", "official"),

@@ -75,9 +75,16 @@ def mean(values: Sequence[float]) -> float:
     return metrics.ratio(sum(defined), len(defined))
 
 
-def score(predict: Predictor, dataset: Dataset, num_classes: int = 2) -> Scores:
-    """Predict every sample at its own size."""
-    pairs = parallel.ordered_map(Sample.read, dataset.samples)
+def score(
+    predict: Predictor, dataset: Dataset, num_classes: int = 2, depth: bool = False
+) -> Scores:
+    """Predict every sample at its own size, from its colour picture or its `depth` picture."""
+
+    def read(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        image, mask = sample.read()
+        return sample.read_depth(image.shape) if depth else image, mask
+
+    pairs = parallel.ordered_map(read, dataset.samples)
     counts, latency_ms = [], []
     for image, mask in parallel.progress(pairs, dataset.name, len(dataset.samples)):
         start = time.perf_counter()

@@ -21,6 +21,7 @@ class Encoding:
 
     description: str
     table: bytes = dataclasses.field(repr=False)
+    jpeg_cut: int = 128
 
     @classmethod
     def of(cls, description: str, labels: Mapping[int, int], other: int = _REFUSED) -> "Encoding":
@@ -28,7 +29,7 @@ class Encoding:
 
     def read(self, source: Path | bytes, name: object = None) -> np.ndarray:
         """Return the labels of a mask file. A value with no meaning is an `InputError`."""
-        values = read_values(source, name)
+        values = read_values(source, name, self.jpeg_cut)
         labels = cv2.LUT(values, np.frombuffer(self.table, np.uint8))
         if _REFUSED in self.table and (refused := labels == _REFUSED).any():
             raise InputError(self.complaint(name or source, values[refused][0]))
@@ -41,9 +42,10 @@ class Encoding:
         )
 
 
-def threshold(lowest_arm: int) -> Encoding:
+def threshold(lowest_arm: int, jpeg_cut: int = 128) -> Encoding:
     arm = dict.fromkeys(range(lowest_arm, 256), ARM)
-    return Encoding.of(f"{lowest_arm} and above is arm, the rest background", arm, BACKGROUND)
+    encoding = Encoding.of(f"{lowest_arm} and above is arm, the rest background", arm, BACKGROUND)
+    return dataclasses.replace(encoding, jpeg_cut=jpeg_cut)
 
 
 def classes(*arm: int) -> Encoding:
@@ -64,11 +66,12 @@ def class_ids(count: int) -> Encoding:
 LABELS = class_ids(2)
 BINARY = Encoding.of("0 is background, 255 is arm", {0: BACKGROUND, 255: ARM})
 ALPHA = threshold(128)
+NONZERO = threshold(1)
 NAMED = {
     "labels": LABELS,
     "binary": BINARY,
     "alpha": ALPHA,
-    "nonzero": threshold(1),
+    "nonzero": NONZERO,
     "inverted": Encoding.of("below 128 is arm", dict.fromkeys(range(128), ARM), BACKGROUND),
 }
 
@@ -81,10 +84,10 @@ def named(name: str) -> Encoding:
     return NAMED[name]
 
 
-def read_values(source: Path | bytes, name: object = None) -> np.ndarray:
+def read_values(source: Path | bytes, name: object = None, jpeg_cut: int = 128) -> np.ndarray:
     """Return the value stored at each pixel of a mask file, upright, as H×W uint8.
 
-    A colour palette gives its indices, 1-bit files give 0 and 255, and JPEGs are cut at 128.
+    A colour palette gives its indices, 1-bit files give 0 and 255, and JPEGs are cut to those.
     """
     with images.opened(source, name) as picture:
         lossy, picture = picture.format == "JPEG", images.upright(picture)
@@ -96,7 +99,7 @@ def read_values(source: Path | bytes, name: object = None) -> np.ndarray:
         colour = values[..., : 3 if values.shape[2] > 2 else 1]
         if values.shape[2] in (2, 4) and np.ptp(values[..., -1]):
             drawn = colour[values[..., -1] > 0]
-            if not np.ptp(drawn, axis=0).any() and drawn[0, 0] not in (ARM,):
+            if not np.ptp(drawn, axis=0).any() and drawn[0, 0] != ARM:
                 return np.ascontiguousarray(values[..., -1])  # one colour, painted on nothing
         require(
             (colour == colour[..., :1]).all(),
@@ -105,7 +108,7 @@ def read_values(source: Path | bytes, name: object = None) -> np.ndarray:
         values = np.ascontiguousarray(colour[..., 0])
     if values.dtype != np.uint8:
         values = (values // 257 if values.max() > 255 else values).astype(np.uint8)
-    return cv2.threshold(values, 127, 255, cv2.THRESH_BINARY)[1] if lossy else values
+    return cv2.threshold(values, jpeg_cut - 1, 255, cv2.THRESH_BINARY)[1] if lossy else values
 
 
 def decide(paths: Sequence[Path], problems: list[str] | None = None) -> Encoding:

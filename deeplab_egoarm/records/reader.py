@@ -12,7 +12,6 @@ import tensorflow as tf
 from google.protobuf.message import DecodeError
 
 from deeplab_egoarm import records
-from deeplab_egoarm.datasets import catalogue
 from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import InputError, require
@@ -45,7 +44,7 @@ def read(spec: Spec, num_classes: int = 2) -> Dataset:
             or tables.shard_files(spec.path, name, ".tfrecords")
             for name in names
         }
-    encoding = catalogue.encoding_of(spec) or masks.class_ids(num_classes)
+    encoding = spec.encoding() or masks.class_ids(num_classes)
     samples, covers = [], "not stated"
     for split, paths in shards.items():
         for path in paths:

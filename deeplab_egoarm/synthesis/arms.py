@@ -86,8 +86,8 @@ def place(random: Random, arm: Arm, shape: tuple[int, ...], degrees: float, radi
         gap = max(0, float(((exits - cut) / towards_shoulder).min(axis=1).max()))
     narrow_cut = np.ptp(arm.cut, axis=0).min() <= 2 and np.ptp(arm.cut) > 0
     normal = np.argmin(np.ptp(arm.cut, axis=0))
-    can_extend = narrow_cut and abs(arm.axis[normal]) > 0.93 and arm.length > 3 * arm.radius
-    shift = gap * (random.random() if can_extend and random.random() < 0.6 else 1)
+    can_extend = narrow_cut and abs(arm.axis[normal]) > 0.93 and arm.length > 3.5 * arm.radius
+    shift = gap * (random.random() if can_extend else 1)
     tip, cut = tip + shift * towards_shoulder, cut + gap * towards_shoulder
     matrix = np.column_stack([linear, tip - linear @ arm.tip])
     colour, alpha = (

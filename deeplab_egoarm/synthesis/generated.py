@@ -128,3 +128,20 @@ def example_frame(height: int, width: int, seed: int = 0) -> np.ndarray:
     """Return one frame of arms in a room."""
     random = np.random.default_rng(seed)
     return next(footage(random, Person.draw(random), room(random, height, width), 1))[0]
+
+
+def virtual_scene(height: int, width: int) -> np.ndarray:
+    """Return a dusk sky over a glowing grid."""
+    rows, horizon = np.linspace(0, 1, height), height // 2
+    stops = np.array([(20, 15, 70), (230, 90, 130), (25, 10, 50), (10, 5, 30)])
+    column = np.stack([np.interp(rows, (0, 0.499, 0.5, 1), channel) for channel in stops.T], -1)
+    scene = np.repeat(column[:, None], width, axis=1).astype(np.uint8)
+    for step in range(-12, 13):
+        far, near, y = (
+            width * (24 + 2 * step) // 48,
+            width * (2 + step) // 4,
+            horizon + horizon // (step + 13),
+        )
+        cv2.line(scene, (far, horizon), (near, height), (60, 200, 230), 1, cv2.LINE_AA)
+        cv2.line(scene, (0, y), (width, y), (60, 200, 230), 1, cv2.LINE_AA)
+    return scene

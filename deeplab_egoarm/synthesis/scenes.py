@@ -48,7 +48,7 @@ class Scenes:
                 pick = random.integers(len(rows))
                 centre = np.array([columns[pick], rows[pick]]) * 8 / mask.shape[::-1] - [
                     0,
-                    0.3 / zoom,
+                    0.15 / zoom,
                 ]
         matrix = camera.view(random, image.shape, self.shape, zoom, centre)
         return _Canvas(
@@ -88,14 +88,17 @@ class Scenes:
                 self._add_object(random, canvas, (random.random(), random.uniform(0.9, 1.2)), 0.7)
             for _ in range(random.integers(3)):
                 self._add_object(random, canvas, random.random(2), log_uniform(random, 0.06, 0.3))
+            if random.random() < 0.3:  # a leg, a plank or a table's edge: long, but with no hand
+                place = (random.random(), random.uniform(0.6, 1.1))
+                self._add_object(random, canvas, place, random.uniform(0.3, 0.5), slenderness=0.3)
             if random.random() < 0.35:
                 self._add_other_person(random, canvas)
         light = wardrobe.scene_light(random, canvas.image)
         tone = wardrobe.skin_tone(random) * light
-        radius = min(self.shape) * log_uniform(random, 0.045, 0.2)
+        radius = min(self.shape) * log_uniform(random, 0.06, 0.24)
         count = 1 if (canvas.mask == masks.ARM).any() else random.choice(3, p=(0.12, 0.43, 0.45))
         for side in random.permutation([-1, 1])[:count]:
-            degrees = np.clip(side * random.normal(28, 30), -100, 100)
+            degrees = np.clip(side * random.normal(30, 34), -100, 100)
             arm = self._arm(random, degrees, radius * log_uniform(random, 0.8, 1.25), tone, light)
             if random.random() < 0.5:
                 self._add_shadow(random, canvas, arm)
@@ -121,13 +124,18 @@ class Scenes:
         canvas.image = textures.shade(canvas.image, 1 - random.uniform(0.15, 0.6) * shadow)
 
     def _add_object(
-        self, random: Random, canvas: _Canvas, centre: tuple[float, float] | np.ndarray, size: float
+        self,
+        random: Random,
+        canvas: _Canvas,
+        centre: tuple[float, float] | np.ndarray,
+        size: float,
+        slenderness: float = 1,
     ) -> None:
         """Paste a shape of cloth or scenery, so that a pasted edge does not give an arm away."""
         corners = int(random.choice([4, 4, 5, 8, 24]))
         angles = (np.arange(corners) + random.uniform(0, 0.4, corners)) * 2 * np.pi / corners
         outline = np.exp(1j * angles) * (1 + 0.2 * np.sin(3 * angles + random.uniform(0, 7)))
-        outline = (outline.real + 1j * outline.imag * random.uniform(0.45, 1)) * size
+        outline = (outline.real + 1j * outline.imag * random.uniform(0.45, 1) * slenderness) * size
         outline = outline * np.exp(1j * random.normal(0, 0.3 if size > 0.5 else 3))
         points = (np.column_stack([outline.real, outline.imag]) + centre) * self.shape[::-1]
         alpha = np.zeros(self.shape, np.uint8)
@@ -152,8 +160,8 @@ class Scenes:
             canvas.paste(textures.tint(colour, light), alpha, masks.BACKGROUND)
         if not self.bystanders or kind > 0.3:
             tone = wardrobe.skin_tone(random) * light
-            radius = min(self.shape) * log_uniform(random, 0.025, 0.07)
+            radius = min(self.shape) * log_uniform(random, 0.035, 0.09)
             for side in random.permutation([-1, 1])[: random.integers(1, 3)]:
-                degrees = 180 + side * random.uniform(0, 45)
+                degrees = 180 + side * random.uniform(0, 38)
                 arm = self._arm(random, degrees, radius, tone, light)
                 canvas.paste(arm.colour, arm.alpha, masks.BACKGROUND)

@@ -1,0 +1,13 @@
+"""`egoarm demo`."""
+
+from deeplab_egoarm import startup
+from deeplab_egoarm.demo.settings import DemoSettings
+
+SETTINGS = DemoSettings
+
+
+def main(settings: DemoSettings) -> None:
+    startup.tensorflow()
+    from deeplab_egoarm.demo import chain
+
+    chain.run(settings)
