@@ -31,6 +31,12 @@ def run(settings: ExportSettings) -> Path:
     require(not settings.export_path.is_file(), f"{settings.export_path} is a file. Give a folder.")
     network = sources.network(settings)
     architecture = network.architecture
+    averaged = settings.inference_scales != (1,) or settings.add_flipped_images
+    require(
+        not (averaged and architecture.variant.stretch),
+        f"{architecture.model_variant} stretches every frame to one size, so it takes neither "
+        "--inference_scales nor --add_flipped_images.",
+    )
     calibration, validation = sources.data(settings, architecture)
     precisions = [p for p in tflite.PRECISIONS if p in (settings.precisions or tflite.PRECISIONS)]
     if not calibration and "int8" in precisions:
@@ -47,7 +53,6 @@ def run(settings: ExportSettings) -> Path:
         serving_files.write_warm_up(folder, sample)
         images.write_image(folder / "sample" / "input.png", sample)
         checker = _Checker(network, validation or calibration, sample)
-        averaged = settings.inference_scales != (1,) or settings.add_flipped_images
         report = {"saved_model": checker.check("averaged" if averaged else "saved_model", folder)}
         for precision in precisions:
             fed = (

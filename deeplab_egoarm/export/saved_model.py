@@ -19,7 +19,7 @@ _FILES = tf.TensorSpec((None,), tf.string, name="image_bytes")
 def write(
     network: Network, folder: Path, scales: tuple[float, ...] = (1,), flip: bool = False
 ) -> None:
-    """Write the signatures `serving_default`, `alpha` and `encoded`.
+    """Write the signatures `serving_default`, `alpha`, `encoded` and `log_odds`.
 
     With several `scales` or `flip`, probabilities are averaged over those views.
     """
@@ -49,6 +49,13 @@ def write(
     def alpha(frames: Tensor) -> dict[str, Tensor]:
         return {"alpha": predictor.alpha_of(logits(frames))}
 
+    @tf.function(input_signature=[_FRAMES])
+    def log_odds(frames: Tensor) -> dict[str, Tensor]:
+        """What `Segmenter` refines: at the head's stride for a stretching network."""
+        if network.architecture.variant.stretch:
+            return {"log_odds": predictor.foreground_odds(network.stretched_logits(frames))[..., 0]}
+        return {"log_odds": predictor.foreground_odds(logits(frames))[..., 0]}
+
     def mask_file(data: Tensor) -> Tensor:
         with tf.control_dependencies([_within_limit(data)]):
             frame = tf.io.decode_image(tf.identity(data), channels=3, expand_animations=False)
@@ -61,7 +68,7 @@ def write(
 
     module = tf.Module()
     module.weights = [variable.value for variable in network.variables.values()]
-    signatures = {"serving_default": semantic, "alpha": alpha, "encoded": encoded}
+    signatures = {"serving_default": semantic, "alpha": alpha, "encoded": encoded, "log_odds": log_odds}
     try:
         tf.saved_model.save(module, str(folder), signatures)
     except tf.errors.OpError as error:

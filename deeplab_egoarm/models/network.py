@@ -44,13 +44,17 @@ class Network:
         coarse = self.coarse_logits(scale_pixels(images), training)
         return resize(coarse, spatial_size(images), self.architecture.variant.align_corners)
 
+    def stretched_logits(self, frames: Tensor) -> Tensor:
+        """Return logits at the head's stride, for frames stretched to the crop size."""
+        frames = resize(tf.cast(frames, tf.float32), self.architecture.crop_size, False)
+        return self.coarse_logits(scale_pixels(frames))
+
     def frame_logits(self, frames: Tensor) -> Tensor:
         """Return logits for frames of any size, stretched or padded as the variant was trained."""
         size, crop = tf.shape(frames)[1:3], self.architecture.crop_size
         frames = tf.cast(frames, tf.float32)
         if self.architecture.variant.stretch:
-            scaled = scale_pixels(resize(frames, crop, align_corners=False))
-            return resize(self.coarse_logits(scaled), size, align_corners=False)
+            return resize(self.stretched_logits(frames), size, align_corners=False)
         missing = tf.maximum(crop - size, 0)
         paddings = [[0, 0], [0, missing[0]], [0, missing[1]], [0, 0]]
         padded = tf.pad(frames, paddings, constant_values=PAD_VALUE)

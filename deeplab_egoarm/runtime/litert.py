@@ -41,6 +41,7 @@ class LiteModel:
         self._threads = threads
         self._pads = description.get("resize") == "pad"
         self._gives_logits = not description
+        self.is_coarse = description.get("resize") == "stretch"
         try:
             with startup.native_logs_hidden():
                 interpreter = self._new_interpreter()

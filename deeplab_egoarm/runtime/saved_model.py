@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from deeplab_egoarm import runs, startup
+from deeplab_egoarm.architecture import Architecture
 from deeplab_egoarm.errors import InputError, require
 from deeplab_egoarm.media import files
 
@@ -31,8 +32,6 @@ _STORAGE = {
     "MergeV2Checkpoints",
     "ShardedFilename",
 }
-_LEVELS = (np.arange(256, dtype=np.float32) + 0.5) / 256
-_ODDS = np.log(_LEVELS / (1 - _LEVELS))
 
 
 def locate(path: Path) -> Path:
@@ -50,15 +49,17 @@ def locate(path: Path) -> Path:
 
 
 class SavedModel:
-    """Maps a frame to the arm's log-odds at the frame's own size."""
+    """Maps a frame to the arm's log-odds as `LiteModel` does."""
 
     def __init__(self, folder: Path) -> None:
-        files.read_json(folder / runs.SAVED_MODEL_DESCRIPTION)
+        description = files.read_json(folder / runs.SAVED_MODEL_DESCRIPTION)
+        architecture = Architecture.of(**description["architecture"])
+        self.is_coarse, self._size = architecture.variant.stretch, architecture.crop_size[::-1]
         tf = startup.tensorflow()
         try:
             _refuse_side_effects(folder)
             self._model = tf.saved_model.load(str(folder))
-            self._alpha = self._model.signatures["alpha"]
+            self._odds = self._model.signatures["log_odds"]
         except InputError:
             raise
         except Exception as error:  # the loader raises a dozen kinds
@@ -67,8 +68,9 @@ class SavedModel:
             ) from error
 
     def __call__(self, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        alpha = self._alpha(ImageTensor=frame[None])["alpha"].numpy()[0]
-        return _ODDS.take(alpha), cv2.resize(frame, (256, 256))
+        small = cv2.resize(frame, self._size)
+        fed = small if self.is_coarse else frame
+        return self._odds(ImageTensor=fed[None])["log_odds"].numpy()[0], small
 
 
 def _refuse_side_effects(folder: Path) -> None:

@@ -22,7 +22,7 @@ class Segmenter:
             shipped model.
         threads: LiteRT's threads for one call. By default, the cores there are, up to four.
         refine: whether to fit the edge to the full-size frame. Without it, the alpha is the
-            network's own probability.
+            network's own probability, as it always is for networks that work at full size.
 
     Raises:
         InputError: `model` is missing, damaged, or not a segmenter.
@@ -39,12 +39,12 @@ class Segmenter:
         require(path.exists(), f"{path} does not exist. Check the model's path.")
         require(threads is None or threads >= 1, f"threads is {threads}; it must be at least 1.")
         threads = threads or min(limits.core_count(), _MAX_DEFAULT_THREADS)
-        self._refine = refine
         self._model = (
             saved_model.SavedModel(saved_model.locate(path))
             if path.is_dir()
             else litert.LiteModel(path, threads)
         )
+        self._refine = refine and self._model.is_coarse
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """Map an H×W×3 uint8 RGB frame to an H×W uint8 alpha: 255 is arm, 0 is not.

@@ -1,0 +1,1 @@
+"""`serve`: a live page, an API for headsets, and guided capture."""
