@@ -63,9 +63,8 @@ class Architecture:
             "output_stride": variant.output_strides[0],
             "multi_grid": variant.multi_grid,
         } | {key: value for key, value in choices.items() if value not in (None, [], ())}
-        return cls(
-            model_variant, **{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        )
+        frozen: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+        return cls(model_variant, **frozen)
 
     def __post_init__(self) -> None:
         strides = self.variant.output_strides

@@ -15,6 +15,12 @@ from absl import flags
 from deeplab_egoarm.errors import InputError, require
 from deeplab_egoarm.media import files
 
+# The original's command lines carry these. They steer its logging, or repeat a default of its
+# parameter servers or its evaluation loop, which have no counterpart here.
+_NO_EFFECT = re.compile(
+    r"--(also)?logtostderr(=\w+)?|--(task|num_ps_tasks)=0|--master=|--num_replicas=1"
+    r"|--startup_delay_steps=\d+|--eval_batch_size=1|--max_number_of_evaluations=1"
+)
 _DEFINERS: dict[Any, Any] = {
     bool: flags.DEFINE_boolean,
     int: flags.DEFINE_integer,
@@ -54,6 +60,7 @@ def _parse_layer(fields: dict[str, Any], arguments: list[str], origin: str) -> d
         inner, several = _kind(field)
         define = flags.DEFINE_multi_string if several else _DEFINERS.get(inner, flags.DEFINE_string)
         define(name, None, field.metadata["help"], flag_values=parsed)
+    arguments = [argument for argument in arguments if not _NO_EFFECT.fullmatch(argument)]
     try:
         rest = parsed(["egoarm", *arguments])[1:]
     except flags.UnrecognizedFlagError as error:
@@ -132,6 +139,7 @@ def describe(kind: Any) -> str:
         if default is dataclasses.MISSING:
             text += " Required."
         elif default not in (None, (), ""):
-            text += f" Default: {','.join(map(str, default)) if isinstance(default, tuple) else default}."
+            shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+            text += f" Default: {shown}."
         entries.append(f"  --{field.name}\n" + textwrap.indent(textwrap.fill(text, 90), " " * 6))
     return "\n".join([*entries, "  --flagfile\n      A file with one --name=value a line."])

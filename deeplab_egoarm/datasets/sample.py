@@ -34,7 +34,7 @@ class Sample:
         return images.read_image(self.source(), self.label)
 
     def read_mask(self, shape: Sequence[int]) -> np.ndarray:
-        """Return the labels, checked against the picture's `shape`; all ignore if there are none."""
+        """Return labels of the picture's `shape`; all ignore if the set has none."""
         mask = self.mask() if self.mask else np.full(shape[:2], 255, np.uint8)
         if mask.shape != tuple(shape[:2]):
             raise InputError(

@@ -24,7 +24,10 @@ from deeplab_egoarm.training import loop
 from deeplab_egoarm.training.settings import TrainSettings
 
 _MARKER = ".egoarm-demo"
-_OWNED = "footage rooms unseen keyed composites records run export report scene.png unseen.mp4 unseen_in_vr.mp4 demo.png".split()
+_OWNED = (
+    "footage rooms unseen keyed composites records run export report "
+    "scene.png unseen.mp4 unseen_in_vr.mp4 demo.png"
+).split()
 _SIDE = 256
 
 

@@ -78,7 +78,8 @@ def run(settings: ExportSettings) -> Path:
         require(
             not drop > settings.max_int8_drop,
             f"int8 loses {drop:.1f} IoU points, over the limit of {settings.max_int8_drop}. Give "
-            "--calibration frames like the real ones, raise --max_int8_drop, or choose --precisions.",
+            "--calibration frames like the real ones, raise --max_int8_drop, or leave int8 out "
+            "of --precisions.",
         )
         files.write_json(
             folder / REPORT, {"architecture": dataclasses.asdict(architecture), "files": report}

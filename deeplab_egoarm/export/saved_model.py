@@ -68,7 +68,12 @@ def write(
 
     module = tf.Module()
     module.weights = [variable.value for variable in network.variables.values()]
-    signatures = {"serving_default": semantic, "alpha": alpha, "encoded": encoded, "log_odds": log_odds}
+    signatures = {
+        "serving_default": semantic,
+        "alpha": alpha,
+        "encoded": encoded,
+        "log_odds": log_odds,
+    }
     try:
         tf.saved_model.save(module, str(folder), signatures)
     except tf.errors.OpError as error:

@@ -17,6 +17,9 @@ IMAGE_SUFFIXES = frozenset(
 VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .3gp .wmv".split())
 
 
+MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+
+
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
@@ -60,6 +63,13 @@ def by_stem(paths: Sequence[Path], root: Path) -> dict[str, Path]:
         )
         named[stem] = path
     return named
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    require(
+        overwrite or not path.exists(),
+        f"{path} already exists. Choose another output, or pass --overwrite.",
+    )
 
 
 @contextlib.contextmanager

@@ -103,7 +103,7 @@ def read_values(source: Path | bytes, name: object = None, jpeg_cut: int = 128) 
                 return np.ascontiguousarray(values[..., -1])  # one colour, painted on nothing
         require(
             (colour == colour[..., :1]).all(),
-            f"{name or source!s} is a colour picture, not a mask. Save masks as grey or palette PNG.",
+            f"{name or source!s} is in colour. Save masks as grey or palette PNG.",
         )
         values = np.ascontiguousarray(colour[..., 0])
     if values.dtype != np.uint8:

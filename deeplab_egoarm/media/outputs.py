@@ -11,9 +11,14 @@ from typing import TypeVar
 import filelock
 
 from deeplab_egoarm.errors import AlreadyDone, InputError, require
+from deeplab_egoarm.media import files
 
 T = TypeVar("T")
 _LOCK = ".lock"
+
+
+class Busy(InputError):
+    """Another process holds the folder."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,10 +97,7 @@ class Output:
     def _existing(self, owned: Sequence[str], inputs: Sequence[Path]) -> list[Path]:
         existing = [path for name in owned if (path := self.folder / name).exists()]
         if existing:
-            require(
-                self.overwrite,
-                f"{existing[0]} already exists. Choose another output, or pass --overwrite.",
-            )
+            files.check_free(existing[0], self.overwrite)
             doomed = {path.resolve() for path in existing}
             for path in map(Path.resolve, inputs):
                 require(
@@ -120,7 +122,7 @@ def locked(folder: Path) -> Iterator[None]:
         lock.acquire()
     except filelock.Timeout:
         shown = folder.parent if folder.name.startswith(".partial") else folder
-        raise InputError(
+        raise Busy(
             f"Another egoarm process is writing to {shown}. Wait for it, or use another folder."
         ) from None
     try:

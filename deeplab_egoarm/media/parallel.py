@@ -43,7 +43,7 @@ def ahead(items: Iterable[T]) -> Generator[T, None, None]:
 
 
 def progress_bar(items: Iterable[T], label: str, total: int | None = None, initial: int = 0) -> Any:
-    """Return a tqdm bar that shows once the work has taken two seconds; in a log, twice a minute."""
+    """Return a tqdm bar that shows after two seconds of work; in a log, twice a minute."""
     pause = 0.2 if sys.stderr.isatty() else 30
     return tqdm.tqdm(
         items, label, total, initial=initial, delay=2, mininterval=pause, maxinterval=pause

@@ -59,7 +59,8 @@ def write_rows(path: Path, rows: Sequence[Mapping[str, object]], first: Sequence
     columns = list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for cells in [columns, *([row.get(column, "") for column in columns] for row in rows)]:
+    lines: list[Sequence[object]] = [columns]
+    for cells in lines + [[row.get(column, "") for column in columns] for row in rows]:
         writer.writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells)
     files.write_bytes(path, text.getvalue().encode(errors="surrogateescape"))
 

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from deeplab_egoarm.errors import InputError, require
-from deeplab_egoarm.media import limits, video_colour
+from deeplab_egoarm.media import files, images, limits, video_colour
 
 _CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 # A file named .mp4 may hold a playlist that points at other files; only real containers open.
@@ -153,3 +153,13 @@ def looped(path: Path) -> Iterator[tuple[Fraction, np.ndarray]]:
                 start = end - frame.pts * reader.time_base if start is None else start
                 end = start + (frame.pts + frame.duration) * reader.time_base
                 yield end, frame.image
+
+
+def pictures(paths: Sequence[Path], every: int = 1) -> Iterator[np.ndarray]:
+    """Yield each photo, and every `every`-th frame of each video."""
+    for path in paths:
+        if files.is_video(path):
+            with Reader(path) as reader:
+                yield from (frame.image for frame in reader.frames(every))
+        else:
+            yield images.read_image(path)

@@ -23,7 +23,7 @@ def to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
         return converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
     exact = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
     signal = converter.reformat(frame, format="rgb48le", interpolation=exact).to_ndarray()
-    light = _light_table(frame.color_trc).take(signal)
+    light = _light_table(frame.color_trc).take(signal.view(np.uint16))
     if frame.color_trc == _HLG:  # the display's system gamma of 1.2 acts on luminance
         luminance = cv2.transform(light, np.array([[0.2627, 0.6780, 0.0593]]))
         light *= cv2.pow(luminance, 0.2)[..., None] * (1000 / _REFERENCE_WHITE_NITS)

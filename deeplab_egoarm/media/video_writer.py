@@ -55,10 +55,10 @@ class Writer:
         self._count = 0
 
     def write(self, image: np.ndarray, pts: int | None = None, duration: int = 1) -> None:
-        """Add a picture at `pts` in the source's time base, or as the next at 30 frames a second."""
+        """Add a picture at `pts` in the source's time base, or as the next at 30 fps."""
         channels = image.shape[2] if image.ndim == 3 else 1
         if self._track is None:
-            self._start(*image.shape[:2], channels)
+            self._start(image.shape[0], image.shape[1], channels)
         frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), _LAYOUTS[channels])
         if self._track.pix_fmt.startswith("yuv"):
             frame.color_range = ColorRange.JPEG
@@ -69,9 +69,10 @@ class Writer:
                 dst_color_range=ColorRange.MPEG,
                 threads=1,
             )
-        by_count = pts is None or self._suffix == ".avi"  # AVI has no timestamps
-        frame.pts, frame.time_base = self._count if by_count else pts, self._time_base
-        self._durations[frame.pts] = 1 if by_count else duration
+        if pts is None or self._suffix == ".avi":  # AVI has no timestamps
+            pts, duration = self._count, 1
+        frame.pts, frame.time_base = pts, self._time_base
+        self._durations[pts] = duration
         self._count += 1
         self._mux(self._track.encode(frame))
         self._write_sound()

@@ -29,7 +29,7 @@ def run(settings: SegmentSettings) -> str:
     if is_camera:
         sources: dict[str, Any] = {"camera": settings.input.removeprefix(_CAMERA)}
     else:
-        found = files.find(given, files.IMAGE_SUFFIXES | files.VIDEO_SUFFIXES, leave_out=output)
+        found = files.find(given, files.MEDIA_SUFFIXES, leave_out=output)
         sources = files.by_stem(found, given)
     moving = [is_camera or files.is_video(source) for source in sources.values()]
     # Decoding and encoding fill the other cores, where the network's idle threads would only spin.
@@ -42,14 +42,11 @@ def run(settings: SegmentSettings) -> str:
             not given.is_dir() and moving[0] == (kind == "video"),
             f"{output} is one {kind}, but {settings.input} is not. Give a folder as --output.",
         )
-        require(
-            settings.overwrite or not output.exists(),
-            f"{output} already exists. Choose another output, or pass --overwrite.",
-        )
+        files.check_free(output, settings.overwrite)
         require(
             output.resolve() != given.resolve(), f"{output} is the input. Choose another output."
         )
-        job.video(source, output) if moving[0] else job.picture(source, output)
+        job.movie(source, output) if moving[0] else job.picture(source, output)
         return f"Wrote {output}."
     video_suffix = ".mov" if job.transparent else ".mp4" if settings.background else ""
     targets = [
@@ -68,7 +65,7 @@ def run(settings: SegmentSettings) -> str:
                 if moves and not video_suffix:
                     job.frames(source, work / target)
                 elif not (work / target).exists():  # else done before a kill
-                    (job.video if moves else job.picture)(source, work / target)
+                    (job.movie if moves else job.picture)(source, work / target)
             except InputError as error:
                 problems.append(str(error))
 
@@ -97,7 +94,7 @@ class _Job:
         )
         images.write_image(target, self._renderer(False)(images.read_image(source), Fraction(0)))
 
-    def video(self, source: Path | str, target: Path) -> None:
+    def movie(self, source: Path | str, target: Path) -> None:
         video_writer.check_path(target, self.transparent)
         with video.Reader(source) as reader, video_writer.writing(target, reader) as writer:
             for frame in self._rendered(reader, writer.add_sound):

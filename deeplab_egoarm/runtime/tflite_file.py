@@ -1,4 +1,4 @@
-"""The description that travels inside our .tflite files, in the zip that TFLite lets them end in."""
+"""The description that travels in our .tflite files, in the zip that the format allows last."""
 
 import io
 import json
@@ -32,7 +32,7 @@ def pack(model: bytes, description: Mapping[str, Any], labels: list[str]) -> byt
 
 
 def read(path: Path) -> tuple[bytes, dict[str, Any]]:
-    """Return a .tflite file's bytes and its description, which is empty for other people's files."""
+    """Return a .tflite file's bytes and its description, which only ours have."""
     content = path.read_bytes()
     require(content[4:8] == b"TFL3", f"{path} is not a TFLite model. Give a .tflite file.")
     if b"deeplab-egoarm" not in content and DESCRIPTION.encode() not in content[-512:]:

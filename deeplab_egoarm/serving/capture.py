@@ -18,7 +18,10 @@ from deeplab_egoarm.serving import settings, uploads
 from deeplab_egoarm.synthesis import keyed_set
 
 Pose = Literal["close_hands", "open_palm", "open_dorsum", "left_arm", "right_arm", "empty_room"]
-Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, max_length=80, pattern=r"^[^\x00-\x1f]*$")]
+Text = Annotated[
+    str,
+    pydantic.StringConstraints(strip_whitespace=True, max_length=80, pattern=r"^[^\x00-\x1f]*$"),
+]
 TakeId = Annotated[str, Parameter(pattern=r"^[0-9]{8}-[0-9]{6}-[0-9a-f]{8}$")]
 _SUFFIXES = {"video/webm": ".webm", "video/mp4": ".mp4"}
 _ANSWERS = ".take.json"
@@ -38,7 +41,13 @@ class Take(pydantic.BaseModel):
 def router(root: Path) -> APIRouter:
     routes, saving = APIRouter(prefix="/v1/takes"), threading.Lock()
 
-    @routes.post("", status_code=201, openapi_extra={"requestBody": {"content": {"application/json": {"schema": Take.model_json_schema()}}}})
+    @routes.post(
+        "",
+        status_code=201,
+        openapi_extra={
+            "requestBody": {"content": {"application/json": {"schema": Take.model_json_schema()}}}
+        },
+    )
     async def start_take(request: Request) -> dict[str, str]:
         """Start a take in a new folder, and return its id."""
         body = b"".join([chunk async for chunk in uploads.chunks(request, 8192, whole=True)])
@@ -46,9 +55,13 @@ def router(root: Path) -> APIRouter:
             take = Take.model_validate_json(body)
         except pydantic.ValidationError as error:
             first = error.errors()[0]
-            raise HTTPException(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+            raise HTTPException(
+                422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            ) from None
         if sum(1 for _ in root.glob("*")) >= settings.MAX_TAKES:
-            raise HTTPException(507, f"The captures folder holds {settings.MAX_TAKES} takes. Move some.")
+            raise HTTPException(
+                507, f"The captures folder holds {settings.MAX_TAKES} takes. Move some."
+            )
         name = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
         root.mkdir(parents=True, exist_ok=True)
         (root / name).mkdir(mode=0o700)
@@ -61,7 +74,9 @@ def router(root: Path) -> APIRouter:
                 for _ in reader.frames(every=10**9):
                     pass
         except InputError:
-            raise HTTPException(400, "The clip is not a whole video. Upload or record it again.") from None
+            raise HTTPException(
+                400, "The clip is not a whole video. Upload or record it again."
+            ) from None
         with saving:
             earlier = list(target.parent.glob(f"{target.stem}.*"))
             if earlier and not filecmp.cmp(earlier[0], upload, shallow=False):
@@ -71,7 +86,7 @@ def router(root: Path) -> APIRouter:
 
     @routes.put("/{take}/{pose}")
     async def upload_clip(take: TakeId, pose: Pose, request: Request) -> dict[str, str]:
-        """Save one clip, WebM or MP4. Sending the same clip again is harmless; another is refused."""
+        """Save one clip, WebM or MP4. The same clip may be sent again; another is refused."""
         suffix = _SUFFIXES.get(request.headers.get("content-type", "").split(";")[0].strip())
         if not (root / take / _ANSWERS).exists():
             raise HTTPException(404, "There is no such take. Start one first.")

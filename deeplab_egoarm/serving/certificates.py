@@ -21,7 +21,10 @@ def self_signed(hostnames: Collection[str]) -> tuple[Path, Path]:
 
     Both are kept between runs, so that a phone is asked to trust them once.
     """
-    folder = Path(os.environ.get("EGOARM_STATE") or platformdirs.user_state_dir("deeplab-egoarm")) / "tls"
+    folder = (
+        Path(os.environ.get("EGOARM_STATE") or platformdirs.user_state_dir("deeplab-egoarm"))
+        / "tls"
+    )
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     certificate, private_key = folder / "certificate.pem", folder / "key.pem"
     names = x509.SubjectAlternativeName([_general_name(name) for name in sorted(hostnames)])
@@ -34,11 +37,16 @@ def self_signed(hostnames: Collection[str]) -> tuple[Path, Path]:
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "egoarm serve")])
     start = now - datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number(), start, now + _LIFETIME)
+    builder = x509.CertificateBuilder(
+        subject, subject, key.public_key(), x509.random_serial_number(), start, now + _LIFETIME
+    )
     signed = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     certificate.unlink(missing_ok=True)
-    files.write_bytes(private_key, key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+    files.write_bytes(
+        private_key,
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
+    )
     private_key.chmod(0o600)
     files.write_bytes(certificate, signed.public_bytes(pem))
     return certificate, private_key

@@ -18,13 +18,17 @@ from deeplab_egoarm.synthesis import keying
 ID_BYTES = 4
 Predict = Callable[[np.ndarray], np.ndarray]
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
-_SEGMENT_DOCS = {"requestBody": {"required": True, "content": {"image/jpeg": _BINARY, "image/png": _BINARY}}}
+_SEGMENT_DOCS = {
+    "requestBody": {"required": True, "content": {"image/jpeg": _BINARY, "image/png": _BINARY}}
+}
 
 
 def alpha_png(predict: Predict, data: bytes) -> bytes:
     """Decode a JPEG or PNG, and return its alpha as a PNG."""
     if not data.startswith((b"\xff\xd8", b"\x89PNG")):
-        raise HTTPException(415, "The frame is not a JPEG or a PNG. Send the file's bytes as they are.")
+        raise HTTPException(
+            415, "The frame is not a JPEG or a PNG. Send the file's bytes as they are."
+        )
     return images.encode(predict(images.read_image(data, "The frame", settings.MAX_FRAME_PIXELS)))
 
 
@@ -34,12 +38,16 @@ def router(segmenter: Segmenter, workers: Executor) -> APIRouter:
     @routes.post(
         "/segment",
         response_class=Response,
-        responses={200: {"content": {"image/png": _BINARY}, "description": "The alpha: 255 is arm."}},
+        responses={
+            200: {"content": {"image/png": _BINARY}, "description": "The alpha: 255 is arm."}
+        },
         openapi_extra=_SEGMENT_DOCS,
     )
     async def segment(request: Request) -> Response:
         """Return the alpha of the JPEG or PNG in the body, as a grey PNG of the same size."""
-        data = b"".join([chunk async for chunk in uploads.chunks(request, settings.MAX_FRAME_BYTES, whole=True)])
+        data = b"".join(
+            [chunk async for chunk in uploads.chunks(request, settings.MAX_FRAME_BYTES, whole=True)]
+        )
         png = await asyncio.get_running_loop().run_in_executor(workers, alpha_png, segmenter, data)
         return Response(png, media_type="image/png")
 
@@ -70,7 +78,9 @@ async def _answer_newest(socket: WebSocket, predict: Predict, workers: Executor)
             message = await newest.get()
             tag, data = message[:ID_BYTES], message[ID_BYTES:]
             try:
-                png = await asyncio.get_running_loop().run_in_executor(workers, alpha_png, predict, data)
+                png = await asyncio.get_running_loop().run_in_executor(
+                    workers, alpha_png, predict, data
+                )
             except (InputError, HTTPException) as error:
                 detail = error.detail if isinstance(error, HTTPException) else str(error)
                 await socket.send_text(json.dumps({"id": int.from_bytes(tag), "error": detail}))

@@ -79,7 +79,11 @@ class Guard:
         if not self._policy.token:
             return None
         in_address = connection.query_params.get("token", "")
-        if self._is_token(in_address) and scope.get("method") == "GET" and scope["path"] in ("/", "/capture"):
+        if (
+            self._is_token(in_address)
+            and scope.get("method") == "GET"
+            and scope["path"] in ("/", "/capture")
+        ):
             moved = RedirectResponse(scope["path"], 303)  # so that it leaves the address bar
             moved.set_cookie(_COOKIE, in_address, secure=secure, httponly=True, samesite="lax")
             return moved

@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import os
+import re
 import secrets
 import socket
 import ssl
@@ -16,8 +17,6 @@ from deeplab_egoarm.runtime.segmenter import Segmenter
 from deeplab_egoarm.serving import app, certificates, frames, guard
 from deeplab_egoarm.serving.settings import MAX_FRAME_BYTES, ServeSettings
 
-_MIN_TOKEN_LENGTH = 16
-
 
 def run(settings: ServeSettings) -> None:
     """Serve until interrupted."""
@@ -30,8 +29,8 @@ def run(settings: ServeSettings) -> None:
         exposed = bool(settings.hostname) or not ipaddress.ip_address(address).is_loopback
         token = os.environ.get("EGOARM_TOKEN") or (secrets.token_urlsafe(24) if exposed else None)
         require(
-            not token or (len(token) >= _MIN_TOKEN_LENGTH and token.replace("-", "").replace("_", "").isalnum() and token.isascii()),
-            f"EGOARM_TOKEN must be {_MIN_TOKEN_LENGTH} or more letters, digits, - or _.",
+            not token or re.fullmatch(r"[A-Za-z0-9_-]{16,}", token),
+            "EGOARM_TOKEN must be 16 or more letters, digits, - or _.",
         )
         policy = guard.Policy(guard.Policy.hostnames | set(names), token, settings.max_connections)
         certificate, key = settings.certificate, settings.private_key
@@ -52,9 +51,13 @@ def run(settings: ServeSettings) -> None:
         try:
             config.load()
         except (ssl.SSLError, OSError) as error:
-            raise InputError(f"{certificate} and {key} are not a PEM certificate and its key.") from error
+            raise InputError(
+                f"{certificate} and {key} are not a PEM certificate and its key."
+            ) from error
         host = f"[{names[0]}]" if ":" in names[0] else names[0]
-        url = f"{'https' if certificate else 'http'}://{host}:{port}/" + (f"?token={token}" if token else "")
+        url = f"{'https' if certificate else 'http'}://{host}:{port}/" + (
+            f"?token={token}" if token else ""
+        )
         print(f"Open {url}", flush=True)
         if exposed:
             segno.make(url).terminal(compact=True)
@@ -69,7 +72,7 @@ def _listen(settings: ServeSettings) -> socket.socket:
         listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {settings.host}, port {settings.port} ({os.strerror(error.errno or 0)}). "
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
             "Choose another --port or --host."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -80,7 +83,11 @@ def _own_names(host: str, address: str) -> list[str]:
     """The names by which clients reach this listener, the most useful first."""
     if not ipaddress.ip_address(address).is_unspecified:
         return [host.lower(), address]
-    found = [ip.ip if isinstance(ip.ip, str) else ip.ip[0] for a in ifaddr.get_adapters() for ip in a.ips]
+    found = [
+        ip.ip if isinstance(ip.ip, str) else ip.ip[0] for a in ifaddr.get_adapters() for ip in a.ips
+    ]
     usable = [ip for ip in found if (":" in ip) == (":" in address)]
-    usable.sort(key=lambda ip: (ipaddress.ip_address(ip).is_loopback, not ip.startswith("192.168.")))
+    usable.sort(
+        key=lambda ip: (ipaddress.ip_address(ip).is_loopback, not ip.startswith("192.168."))
+    )
     return [*usable, socket.gethostname().lower()]

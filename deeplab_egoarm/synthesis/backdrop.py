@@ -24,7 +24,7 @@ class Backdrop:
     def is_screen(self) -> bool:
         """Whether it is yellow, green or blue, unlike skin, wood and white walls."""
         hue, saturation, _ = cv2.cvtColor(self.colour[None, None] / 255, cv2.COLOR_RGB2HSV)[0, 0]
-        return is_screen_colour(hue, saturation)
+        return bool(is_screen_colour(hue, saturation))
 
     def compare(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each pixel's distance from the backdrop (1 is the edge of doubt), and its
@@ -50,7 +50,7 @@ class Backdrop:
         return cv2.max(distance, cv2.max(darkness, 0.3 * brightness)), brightness
 
 
-def is_screen_colour(hue: np.ndarray, saturation: np.ndarray) -> bool:
+def is_screen_colour(hue: np.ndarray, saturation: np.ndarray) -> np.ndarray:
     return (hue >= 45) & (hue <= 255) & (saturation >= 0.12)
 
 

@@ -1,4 +1,4 @@
-"""What a head camera does to a scene: framing, exposure, white balance, blur, noise, compression."""
+"""What a head camera does: framing, exposure, white balance, blur, noise and compression."""
 
 import cv2
 import numpy as np

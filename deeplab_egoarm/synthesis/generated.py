@@ -109,7 +109,7 @@ def room(random: Random, height: int, width: int) -> np.ndarray:
 def footage(
     random: Random, person: Person, scene: np.ndarray, count: int, rate: float = 30
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield `count` noisy frames of a person's arms in front of `scene`, each with its true alpha."""
+    """Yield `count` noisy frames of a person's arms before `scene`, each with its alpha."""
     for index in range(count):
         colour, alpha = person.arms(index / rate, *scene.shape[:2])
         yield textures.add_grain(random, images.blend(colour, alpha, scene), 2), alpha

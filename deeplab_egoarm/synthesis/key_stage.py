@@ -67,7 +67,7 @@ def run(settings: KeySettings) -> str:
 
 def _footage(settings: KeySettings) -> tuple[dict[str, Path], dict[str, Mapping[str, str]]]:
     """Return the clips by name, and what the attributes files beside them say of each."""
-    paths = files.find(settings.input, files.IMAGE_SUFFIXES | files.VIDEO_SUFFIXES, settings.output)
+    paths = files.find(settings.input, files.MEDIA_SUFFIXES, settings.output)
     clips, attributes = files.by_stem(paths, settings.input), {}
     names = {path.with_suffix(""): name for name, path in clips.items()}
     names |= {path: name for name, path in clips.items()}
@@ -125,7 +125,7 @@ def _key(shot: _Shot, work: Path, settings: KeySettings) -> str:
 
 
 def _doubt_stray_frames(rows: list[Row], work: Path) -> None:
-    """In a clip that mostly has no backdrop, a frame that seems to have one is a wall or the sky."""
+    """In a clip that mostly has no backdrop, what looks like one is a wall or the sky."""
     votes: collections.Counter[str] = collections.Counter()
     for row in rows:
         votes[row["clip"]] += 1 if row["reason"] == keying.NO_BACKDROP else -1

@@ -28,13 +28,13 @@ class Scenes:
 
     shape: tuple[int, int]
     frames: stock.Stock[Pair]
-    arms: stock.Stock[list[arms.Arm]]
+    cutouts: stock.Stock[list[arms.Arm]]
     backgrounds: stock.Stock[np.ndarray]
     bystanders: stock.Stock[Pair]
     composite_share: float
 
     def draw(self, random: Random) -> Pair:
-        composite = self.arms and (not self.frames or random.random() < self.composite_share)
+        composite = self.cutouts and (not self.frames or random.random() < self.composite_share)
         canvas = self._composite(random) if composite else self._restyled_frame(random)
         return camera.develop(random, canvas.image), canvas.mask
 
@@ -65,7 +65,7 @@ class Scenes:
                 arm = arm if tone is None else wardrobe.with_skin(random, arm, tone)
                 arm = wardrobe.dressed(random, arm, light, sleeve=0.45)
                 canvas.paste(arm.colour, arm.alpha, masks.ARM)
-        if self.arms and random.random() < 0.2:
+        if self.cutouts and random.random() < 0.2:
             own = _Canvas(canvas.image, canvas.mask.copy())
             self._add_other_person(random, canvas)
             for new, old in ((canvas.image, own.image), (canvas.mask, own.mask)):
@@ -98,7 +98,7 @@ class Scenes:
         radius = min(self.shape) * log_uniform(random, 0.06, 0.24)
         count = 1 if (canvas.mask == masks.ARM).any() else random.choice(3, p=(0.12, 0.43, 0.45))
         for side in random.permutation([-1, 1])[:count]:
-            degrees = np.clip(side * random.normal(30, 34), -100, 100)
+            degrees = np.clip(side * random.normal(28, 30), -100, 100)
             arm = self._arm(random, degrees, radius * log_uniform(random, 0.8, 1.25), tone, light)
             if random.random() < 0.5:
                 self._add_shadow(random, canvas, arm)
@@ -111,7 +111,7 @@ class Scenes:
     def _arm(
         self, random: Random, degrees: float, radius: float, tone: np.ndarray, light: np.ndarray
     ) -> arms.Arm:
-        arm = arms.place(random, stock.draw_arm(self.arms, random), self.shape, degrees, radius)
+        arm = arms.place(random, stock.draw_arm(self.cutouts, random), self.shape, degrees, radius)
         match = 1 if random.random() < 0.6 else random.uniform(0, 0.7)
         arm = wardrobe.with_skin(random, arm, tone**match * arm.hand_colour() ** (1 - match))
         return wardrobe.dressed(random, arm, light, sleeve=0.4)

@@ -35,6 +35,7 @@ def _fabric(seed: int) -> np.ndarray:
     rows, columns = np.indices(shape, np.float32) + 2 * smooth_noise(random, shape, 8, 8)
     period, duty, kind = log_uniform(random, 5, 36), random.uniform(0.2, 0.6), random.random()
     across, along = (rows / period % 1 < duty), (columns / period % 1 < duty)
+    pattern: np.ndarray
     if kind < 0.66:
         pattern = np.zeros(shape)
     elif kind < 0.78:
@@ -46,7 +47,7 @@ def _fabric(seed: int) -> np.ndarray:
         pattern = smooth_noise(random, shape, cells, cells) > random.uniform(0, 1)
     mix = cv2.GaussianBlur(pattern.astype(np.float32), (0, 0), 0.7)[..., None]
     cloth = garment_colour(random) * (1 - mix) + garment_colour(random) * mix
-    creases = np.abs(smooth_noise(random, shape, random.integers(8, 26), random.integers(3, 9)))
+    creases = np.abs(smooth_noise(random, shape, *random.integers((8, 3), (26, 9))))
     light = 1 + random.uniform(0.1, 0.5) * (np.minimum(creases, 1) - 0.6)
     light += 0.1 * smooth_noise(random, shape, 5, 5)
     light += random.uniform(0, 0.08) * smooth_noise(random, shape, 150, 150)

@@ -36,7 +36,8 @@ class Learner:
             self.network = self._build_network()
             self._trained = {k: v for k, v in self.network.variables.items() if v.trainable}
             require(self._trained, "--frozen_scopes leaves nothing to train.")
-            self.optimizer = optimizers.build(settings, list(self._trained.values()))
+            factors = list(map(self._gradient_factor, self._trained))
+            self.optimizer = optimizers.build(settings, list(self._trained.values()), factors)
         self._run = tf.function(self._distributed_update)
 
     def _build_network(self) -> Network:
@@ -85,9 +86,10 @@ class Learner:
                 total += settings.weight_decay * squares / self._strategy.num_replicas_in_sync
             total = self.optimizer.scale_loss(total)
         gradients = tape.gradient(total, [variable.value for variable in variables])
-        factors = map(self._gradient_factor, self._trained)
-        scaled = [g if f == 1 else g * f for g, f in zip(gradients, factors, strict=True)]
-        self.optimizer.apply(scaled, variables)
+        if settings.optimizer != "adamw":
+            factors = map(self._gradient_factor, self._trained)
+            gradients = [g if f == 1 else g * f for g, f in zip(gradients, factors, strict=True)]
+        self.optimizer.apply(gradients, variables)
         return loss
 
     def _gradient_factor(self, name: str) -> float:

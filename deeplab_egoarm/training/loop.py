@@ -24,15 +24,19 @@ from deeplab_egoarm.training.settings import TrainSettings
 _SECONDS_BETWEEN_SAVED_MODELS = 1200
 
 
-def train(settings: TrainSettings) -> None:
-    """Train to the end of the schedule, or to `stop_at_step`, resuming if the run exists."""
+def train(settings: TrainSettings, as_step: bool = False) -> None:
+    """Train to the end of the schedule, or to `stop_at_step`, resuming if the run exists.
+
+    `as_step` is for callers that want only the weights: no SavedModel, and no talk of the run.
+    """
+    say = (lambda text: None) if as_step else parallel.say
     folder = run_folder.RunFolder(settings)
     folder.check()
     strategy, is_chief = strategies.create(settings)
     pipeline = Pipeline(settings)
     for dataset in pipeline.datasets:
-        print(f"Training on {dataset}")
-    print(f"Validating on {pipeline.validation}" if pipeline.validation else _NO_VALIDATION)
+        say(f"Training on {dataset}")
+    say(f"Validating on {pipeline.validation}" if pipeline.validation else _NO_VALIDATION)
     total = settings.training_number_of_steps
     if settings.epochs:
         require(pipeline.size, "--epochs needs --dataset_dir. Use --training_number_of_steps.")
@@ -40,7 +44,7 @@ def train(settings: TrainSettings) -> None:
     learner = Learner(settings, strategy)
     if settings.tf_initial_checkpoint and not folder.latest():
         skip = () if settings.initialize_last_layer else learner.last_layers
-        print(initial.load(learner.network, settings.tf_initial_checkpoint, skip))
+        say(str(initial.load(learner.network, settings.tf_initial_checkpoint, skip)))
     with contextlib.ExitStack() as stack:
         if is_chief:
             stack.enter_context(outputs.locked(folder.path))
@@ -66,7 +70,7 @@ def train(settings: TrainSettings) -> None:
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             if keeper:
                 keeper.after(step + 1, step + 1 == steps.stop, loss, rate, images, labels)
-        if keeper:
+        if keeper and not as_step:
             keeper.publish()
             print(f"The run is in {folder.path}.")
 

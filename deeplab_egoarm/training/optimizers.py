@@ -1,5 +1,6 @@
 """The learning-rate schedule and the optimisers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -34,16 +35,29 @@ class Momentum(keras.optimizers.SGD):
         self.assign_sub(variable, keras.ops.cast(learning_rate, variable.dtype) * gradient)
 
 
-def build(settings: TrainSettings, variables: list[keras.Variable]) -> keras.optimizers.Optimizer:
-    """Return the optimiser, with its state made for `variables`."""
+class AdamW(keras.optimizers.Adam):
+    """AdamW with a factor on each variable's rate. Adam would cancel one on its gradient."""
+
+    factors: Sequence[float] = ()
+
+    def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
+        factor = self.factors[self._get_variable_index(variable)]
+        super().update_step(gradient, variable, learning_rate * factor)
+
+
+def build(
+    settings: TrainSettings, variables: list[keras.Variable], factors: Sequence[float]
+) -> keras.optimizers.Optimizer:
+    """Return the optimiser, built for `variables`. Only adamw takes their `factors`."""
     if settings.optimizer == "momentum":
         optimizer = Momentum(0.0, settings.momentum)
     elif settings.optimizer == "adam":
         optimizer = keras.optimizers.Adam(0.0, epsilon=settings.adam_epsilon)
     else:
-        optimizer = keras.optimizers.Adam(
+        optimizer = AdamW(
             0.0, beta_2=0.99, epsilon=settings.adam_epsilon, weight_decay=settings.weight_decay
         )
+        optimizer.factors = tuple(factors)
         optimizer.exclude_from_weight_decay([v for v in variables if v.name != "weights"])
     if settings.mixed_precision:
         optimizer = keras.optimizers.LossScaleOptimizer(optimizer)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 from deeplab_egoarm.architecture import Architecture, NetworkSettings
 from deeplab_egoarm.errors import require
@@ -78,7 +79,9 @@ class TrainSettings(NetworkSettings):
     slow_start_step: int = option(0, "Steps at the slow-start rate.", 0)
     slow_start_learning_rate: float = option(1e-4, "The slow-start rate.", 0)
     weight_decay: float = option(4e-5, "L2 on kernels, not depthwise; decoupled with adamw.", 0)
-    last_layer_gradient_multiplier: float = option(1.0, "Factor on the last layers' gradient.", 0)
+    last_layer_gradient_multiplier: float = option(
+        1.0, "Factor on the last layers' gradient; with adamw, on their rate.", 0
+    )
 
     upsample_logits: bool = option(True, "Take the loss at the labels' size, not the logits'.")
     label_weights: tuple[float, ...] = option((), "A loss weight for each class.", 0)
@@ -119,7 +122,7 @@ class TrainSettings(NetworkSettings):
     def architecture(self) -> Architecture:
         # The original's command lines name --dataset, and may rely on its default network.
         classes = {"pascal_voc_seg": 21, "cityscapes": 19, "ade20k": 151}.get(self.dataset or "")
-        implied = {"model_variant": "mobilenet_v2", "num_classes": classes} if classes else {}
+        implied: Any = {"model_variant": "mobilenet_v2", "num_classes": classes} if classes else {}
         crop = self.train_crop_size * 2 if len(self.train_crop_size) == 1 else self.train_crop_size
         return Architecture.of(**implied | self.network_choices(), crop_size=crop)
 

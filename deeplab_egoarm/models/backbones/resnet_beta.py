@@ -1,4 +1,4 @@
-"""The original DeepLab's ResNet: a stem of three convolutions, strides in each block's last unit."""
+"""The original DeepLab's ResNet: a deep stem, and strides in each block's last unit."""
 
 import keras
 

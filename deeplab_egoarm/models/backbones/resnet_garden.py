@@ -12,7 +12,11 @@ STYLE = Style(epsilon=1e-3, activation="swish")
 
 def build(image: Tensor, architecture: Architecture) -> backbones.Features:
     x = backbones.resnet_stem(backbones.imagenet_scaling(image), STYLE, ROOT)
-    strides, taps, number = backbones.Strides(architecture.output_stride, current=4), {}, 0
+    strides, taps, number = (
+        backbones.Strides(architecture.output_stride, current=4),
+        dict[int, Tensor](),
+        0,
+    )
     for stage, count in enumerate((3, 4, 23 if "101" in architecture.model_variant else 6, 3)):
         for index in range(count):
             scope, width, number = f"{ROOT}/unit_{number}/", 64 << stage, number + 1

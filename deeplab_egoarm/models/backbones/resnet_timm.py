@@ -14,7 +14,7 @@ def build(image: Tensor, architecture: Architecture) -> Features:
     """Build the backbone under timm's layer names."""
     x = _STYLE.conv(imagenet_scaling(image), f"{ROOT}/conv1", 64, 7, stride=2)
     x = keras.layers.MaxPool2D(3, 2)(keras.layers.ZeroPadding2D(1)(x))
-    strides, taps = Strides(architecture.output_stride, current=4), {}
+    strides, taps = Strides(architecture.output_stride, current=4), dict[int, Tensor]()
     for stage, count in enumerate((3, 4, 6, 3)):
         for index in range(count):
             scope, width = f"{ROOT}/layer{stage + 1}.{index}.", 64 << stage
