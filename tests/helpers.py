@@ -1,5 +1,6 @@
 """Small generated inputs."""
 
+import contextlib
 import subprocess
 import sys
 from fractions import Fraction
@@ -81,8 +82,8 @@ def lossless_video(path, frames, milliseconds=None, rotation=0, mirrored=False):
     times = list(milliseconds or range(0, 40 * len(frames) + 1, 40))
     with av.open(str(path), "w") as container:
         track = container.add_stream("png", rate=25)
-        track.height, track.width = frames[0].shape[:2]
-        track.pix_fmt = "rgb24"
+        track.codec_context.height, track.codec_context.width = frames[0].shape[:2]
+        track.codec_context.pix_fmt = "rgb24"
         track.time_base = track.codec_context.time_base = Fraction(1, 1000)
         if rotation or mirrored:
             track.set_display_rotation(rotation, hflip=mirrored)
@@ -110,3 +111,17 @@ def contents(folder):
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
     }
+
+
+@contextlib.contextmanager
+def serving(env=None, **flags):
+    """Run `egoarm serve` on loopback, and yield the address that it printed."""
+    process = start("serve", env, **{"port": 0} | flags)
+    try:
+        line = process.stdout.readline()
+        assert line.startswith("Open "), line + process.stdout.read()
+        yield line.split()[1]
+    finally:
+        process.terminate()
+        log = process.communicate(timeout=30)[0]
+    assert "Traceback" not in log, log

@@ -112,7 +112,9 @@ def test_a_panorama_is_seen_in_the_given_direction(tmp_path, egoarm, yaw, pitch,
         yaw=yaw,
         pitch=pitch,
     )
-    assert images.read_image(tmp_path / "out.png")[32, 32, :2] == pytest.approx(expected, abs=2)
+    assert images.read_image(tmp_path / "out.png")[32, 32, :2].tolist() == pytest.approx(
+        expected, abs=2
+    )
 
 
 def test_stereo_is_segmented_eye_by_eye(tmp_path, egoarm):

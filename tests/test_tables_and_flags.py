@@ -55,7 +55,8 @@ def test_names_stay_text_and_come_back_whole(tmp_path_factory, name):
 
 
 def test_flagfiles_as_windows_and_shell_habits_write_them(tmp_path):
-    text = '\ufeff# note\r\n--train_logdir="my run" \\\r\n  --dataset_dir C:\\a b\r\n--seed = 3  # why\r\n--mixed_precision \\\r\n'
+    text = '\ufeff# note\r\n--train_logdir="my run" \\\r\n  --dataset_dir C:\\a b\r\n'
+    text += "--seed = 3  # why\r\n--mixed_precision \\\r\n"
     (tmp_path / "f").write_bytes(text.encode())
     settings = flags.parse(TrainSettings, ["--flagfile", str(tmp_path / "f")])
     assert (str(settings.train_logdir), settings.dataset_dir) == ("my run", ("C:\\a b",))
@@ -70,12 +71,13 @@ def test_the_command_line_replaces_a_flagfiles_repeated_flag(tmp_path):
 
 
 def test_the_originals_command_line_is_understood():
-    line = (
-        "--logtostderr --training_number_of_steps=30000 --train_split=train --model_variant=xception_65 "
-        "--atrous_rates=6 --atrous_rates=12 --atrous_rates=18 --output_stride=16 --decoder_output_stride=4 "
-        "--train_crop_size=513,513 --train_batch_size=1 --dataset=pascal_voc_seg --fine_tune_batch_norm=False "
-        "--tf_initial_checkpoint=x --train_logdir=y --dataset_dir=z --num_clones=1 --task=0"
-    )
+    line = """
+        --logtostderr --training_number_of_steps=30000 --train_split=train
+        --model_variant=xception_65 --atrous_rates=6 --atrous_rates=12 --atrous_rates=18
+        --output_stride=16 --decoder_output_stride=4 --train_crop_size=513,513 --train_batch_size=1
+        --dataset=pascal_voc_seg --fine_tune_batch_norm=False --tf_initial_checkpoint=x
+        --train_logdir=y --dataset_dir=z --num_clones=1 --task=0
+    """
     settings = flags.parse(TrainSettings, line.split())
     architecture = settings.architecture
     assert (architecture.num_classes, architecture.atrous_rates) == (21, (6, 12, 18))

@@ -33,7 +33,11 @@ def test_pain_13_variable_rate_keeps_every_frame_and_its_time(tmp_path, egoarm):
 def flat_video(path, yuv, layout, **tags):
     with av.open(str(path), "w") as container:
         track = container.add_stream("ffv1", rate=25)
-        track.width, track.height, track.pix_fmt = 32, 32, layout
+        track.codec_context.width, track.codec_context.height, track.codec_context.pix_fmt = (
+            32,
+            32,
+            layout,
+        )
         frame = av.VideoFrame(32, 32, layout)
         for plane, value in zip(frame.planes, yuv, strict=True):
             kind = np.uint16 if "10" in layout else np.uint8

@@ -54,13 +54,15 @@ class Reader:
             require(
                 self.track.codec_context, f"{source} uses an unknown codec. Convert it to H.264."
             )
-            limits.check_size(self.track.width, self.track.height, source)
+            limits.check_size(
+                self.track.codec_context.width, self.track.codec_context.height, source
+            )
         except InputError:
             self.container.close()
             raise
-        self.track.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
-        self.time_base = self.track.time_base or Fraction(1, 90000)
-        self.rate = self.track.average_rate or self.track.guessed_rate or Fraction(30)
+        self.track.codec_context.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
+        self.time_base = _fraction(self.track.time_base) or Fraction(1, 90000)
+        self.rate = _fraction(self.track.average_rate or self.track.guessed_rate) or Fraction(30)
         self.expected_frames = self.track.frames or None  # for progress bars; headers can be wrong
 
     def __enter__(self) -> "Reader":
@@ -99,7 +101,9 @@ class Reader:
         try:
             for packet in self.container.demux():
                 if packet.pts is not None and packet.time_base:
-                    end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                    end = max(
+                        end, (packet.pts + (packet.duration or 0)) * _fraction(packet.time_base)
+                    )
                 if packet.stream is self.track:
                     require(not packet.is_corrupt, f"{damaged}. Copy it again.")
                     yield from self.track.decode(packet)
@@ -112,6 +116,10 @@ class Reader:
             end >= promised - max(0.25, 3 / self.rate),
             f"{damaged}: it ends at {float(end):.1f} s of {promised:.1f} s. Copy it again.",
         )
+
+
+def _fraction(ratio: Any) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
 
 
 def _open_file(path: Path) -> Any:

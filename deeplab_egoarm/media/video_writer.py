@@ -60,11 +60,11 @@ class Writer:
         if self._track is None:
             self._start(image.shape[0], image.shape[1], channels)
         frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), _LAYOUTS[channels])
-        if self._track.pix_fmt.startswith("yuv"):
+        if self._track.codec_context.pix_fmt.startswith("yuv"):
             frame.color_range = ColorRange.JPEG
             frame = self._converter.reformat(
                 frame,
-                format=self._track.pix_fmt,
+                format=self._track.codec_context.pix_fmt,
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
                 threads=1,
@@ -97,7 +97,11 @@ class Writer:
         if self._suffix == ".avi":
             self._time_base = 1 / rate
         track = self._track = self._container.add_stream(codec, rate, CODEC_OPTIONS.get(codec, {}))
-        track.width, track.height, track.pix_fmt = width, height, layout
+        track.codec_context.width, track.codec_context.height, track.codec_context.pix_fmt = (
+            width,
+            height,
+            layout,
+        )
         context = track.codec_context
         track.time_base = context.time_base = self._time_base
         context.thread_type, context.max_b_frames = "AUTO", 0
@@ -108,7 +112,10 @@ class Writer:
             self._add_sound_tracks(self._source)
             source = self._source.track
             if aspect := source.sample_aspect_ratio:
-                turned = (width, height) != (source.width, source.height)
+                turned = (width, height) != (
+                    source.codec_context.width,
+                    source.codec_context.height,
+                )
                 context.sample_aspect_ratio = 1 / aspect if turned else aspect
 
     def _add_sound_tracks(self, source: video.Reader) -> None:

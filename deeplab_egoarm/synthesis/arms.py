@@ -82,7 +82,7 @@ def place(random: Random, arm: Arm, shape: tuple[int, ...], degrees: float, radi
     cut = (arm.cut - arm.tip) @ linear.T + tip
     # How far each point of the cut must travel towards the shoulder to leave the frame.
     exits = np.where(towards_shoulder > 0, size + 1, -2)
-    with np.errstate(divide="ignore"):
+    with np.errstate(all="ignore"):
         gap = max(0, float(((exits - cut) / towards_shoulder).min(axis=1).max()))
     narrow_cut = np.ptp(arm.cut, axis=0).min() <= 2 and np.ptp(arm.cut) > 0
     normal = np.argmin(np.ptp(arm.cut, axis=0))

@@ -1,0 +1,316 @@
+import json
+import os
+import socket
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deeplab_egoarm import Segmenter
+from deeplab_egoarm.media import masks, outputs
+from deeplab_egoarm.training import augmentation
+from deeplab_egoarm.training.settings import TrainSettings
+from tests import helpers
+
+pytestmark = pytest.mark.usefixtures("tf")
+# Training only the decoder keeps the graphs, which take longer to build than to run, small.
+QUICK = {
+    "tf_initial_checkpoint": "shipped",
+    "train_crop_size": 64,
+    "train_batch_size": 4,
+    "frozen_scopes": ["MobilenetV4", "aspp", "image_pooling", "concat"],
+    "base_learning_rate": 0.01,
+}
+
+
+def settings(**changes):
+    return TrainSettings(
+        **{"train_logdir": ".", "dataset_dir": ("x",), "train_crop_size": (64,)} | changes
+    )
+
+
+def learner(tf, replicas=1, **changes):
+    from deeplab_egoarm.models import initial
+    from deeplab_egoarm.training.learner import Learner
+
+    chosen = settings(**changes)
+    made = Learner(chosen, tf.distribute.MirroredStrategy([f"CPU:{i}" for i in range(replicas)]))
+    if chosen.tf_initial_checkpoint:
+        initial.load(made.network, chosen.tf_initial_checkpoint)
+    return made
+
+
+def batch(count=4, side=64):
+    frames, alphas = zip(*helpers.arm_frames(count, side, side), strict=True)
+    return np.stack(frames), masks.from_alpha(np.stack(alphas))
+
+
+def checkpoint(run, step):
+    from deeplab_egoarm.models import weights_file
+
+    return weights_file.load(run / f"checkpoints/step-{step:09}.safetensors")
+
+
+@pytest.fixture
+def flags(tmp_path, monkeypatch):
+    from deeplab_egoarm.export import saved_model
+
+    monkeypatch.setattr(saved_model, "replace", lambda *_: None)  # test_export.py covers it
+    return QUICK | {
+        "dataset_dir": helpers.arm_set(tmp_path / "set", 5),
+        "train_logdir": tmp_path / "run",
+    }
+
+
+def test_the_papers_schedule_and_the_slow_start():
+    from deeplab_egoarm.training.optimizers import learning_rate
+
+    paper = settings(base_learning_rate=1e-3, end_learning_rate=1e-6, decay_steps=7500)
+    rates = [learning_rate(step, 5780, paper) for step in (0, 5780, 7500, 9000)]
+    assert rates == pytest.approx([1e-3, 2.665e-4, 1e-6, 1e-6], rel=1e-3)
+    slow = settings(base_learning_rate=1, learning_power=1, slow_start_step=10)
+    assert [learning_rate(step, 20, slow) for step in (9, 10, 15)] == [1e-4, 1, 0.5]
+
+
+@given(st.integers(0, 999), st.integers(8, 90), st.integers(8, 90))
+def test_augmentation_keeps_labels_on_their_pixels_and_ignores_padding(seed, height, width):
+    mask = (np.arange(width) < width // 3).astype(np.uint8) * np.ones((height, 1), np.uint8)
+    image, labels = augmentation.augment(
+        np.random.default_rng(seed), np.dstack([mask * 255] * 3), mask, (48, 56), settings()
+    )
+    assert labels.shape == image.shape[:2] == (48, 56)
+    assert (image[labels == 255] == 128).all()
+    assert (image[labels == 1] >= 120).all()
+    assert (image[labels == 0] <= 135).all()
+    assert (labels[0] != 255).any()
+
+
+def test_the_loss_is_the_mean_cross_entropy_of_labelled_pixels(tf):
+    from deeplab_egoarm.training import losses
+
+    logits, labels = (
+        tf.constant([[[[0.0, 2.0], [0.0, 1.0], [9.0, 0.0]]]]),
+        tf.constant([[[1, 0, 255]]], tf.uint8),
+    )
+    each = np.log1p(np.exp([-2, 1]))
+    for changes, expected in (
+        ({}, each.mean()),
+        ({"upsample_logits": False}, each.mean()),
+        ({"label_weights": (3.0, 1.0)}, (each * (1, 3)).mean()),
+        ({"top_k_percent_pixels": 0.34}, each[1]),
+    ):
+        assert float(losses.data_loss(logits, labels, 0, settings(**changes))) == pytest.approx(
+            expected, rel=1e-5
+        )
+
+
+def test_pain_21_one_replica_and_two_give_the_same_update(tf):
+    images, labels = batch()
+    labels[0, 8:] = 255  # so that the replicas hold different numbers of pixels
+    results = []
+    for replicas in (1, 2):
+        one = learner(
+            tf,
+            replicas,
+            tf_initial_checkpoint="shipped",
+            train_batch_size=4,
+            jaccard_weight=0.5,
+            frozen_scopes=("MobilenetV4",),
+        )
+        before = one.network.get_weights()
+        results.append(
+            (
+                [one.update(images, labels, step, 0.05) for step in range(2)],
+                one.network.get_weights(),
+            )
+        )
+    assert results[0][0] == pytest.approx(results[1][0], abs=1e-5)
+    for name, value in results[0][1].items():
+        np.testing.assert_allclose(value, results[1][1][name], atol=1e-5)
+    moved = {
+        name.split("/")[-1]
+        for name, value in before.items()
+        if np.any(value != results[1][1][name])
+    }
+    assert moved == {"weights", "depthwise_weights", "biases", "gamma", "beta"}
+
+
+def test_pain_18_an_all_ignore_batch_has_no_loss_and_only_decays_kernels(tf):
+    one = learner(
+        tf,
+        train_batch_size=1,
+        weight_decay=0.5,
+        last_layer_gradient_multiplier=2,
+        frozen_scopes=("MobilenetV4",),
+        fine_tune_batch_norm=False,
+    )
+    before, (images, labels) = one.network.get_weights(), batch(1)
+    assert [one.update(images, np.full_like(labels, 255), 0, rate) for rate in (0.1, 0.01)] == [
+        0,
+        0,
+    ]
+    # The gradient is 2 · 0.5 · w. TensorFlow 1's momentum then takes 0.01 · (0.9 · 1 + 0.9).
+    for name, value in one.network.get_weights().items():
+        decays = name.endswith("/weights") and not name.startswith("MobilenetV4")
+        np.testing.assert_allclose(
+            value, before[name] * (0.882 if decays else 1), rtol=1e-5, atol=1e-8
+        )
+
+
+def test_pain_17_two_replicas_with_one_image_each_stay_finite(tf):
+    two = learner(
+        tf, 2, train_batch_size=2, fine_tune_batch_norm=True, frozen_scopes=("MobilenetV4",)
+    )
+    assert np.isfinite([two.update(*batch(2), step, 0.01) for step in range(3)]).all()
+    assert all(np.isfinite(value).all() for value in two.network.get_weights().values())
+
+
+def test_pain_18_a_720_step_in_mixed_precision_is_finite_and_learns(tf):
+    one = learner(
+        tf,
+        tf_initial_checkpoint="shipped",
+        train_crop_size=(720,),
+        train_batch_size=1,
+        mixed_precision=True,
+        frozen_scopes=("MobilenetV4", "aspp", "image", "concat", "decoder"),
+    )
+    images, labels = batch(1, 720)
+    first, *_, last = [one.update(images, labels, step, 0.01) for step in range(4)]
+    assert one.network.convolutions[0].compute_dtype == "float16"
+    assert last < first < 10
+
+
+def test_pain_03_and_16_small_arms_are_overfitted_and_inference_agrees_with_training(tf):
+    images, labels = (
+        np.stack([helpers.noise(64, 64, i) // 2 for i in range(8)]),
+        np.zeros((8, 64, 64), np.uint8),
+    )
+    for i in range(8):
+        images[i, 48:, 4 + 4 * i : 12 + 4 * i], labels[i, 48:, 4 + 4 * i : 12 + 4 * i] = (
+            (220, 160, 130),
+            1,
+        )
+    one = learner(
+        tf, optimizer="adamw", frozen_scopes=("MobilenetV4/blocks.2", "MobilenetV4/blocks.3")
+    )
+    for step in range(200):
+        one.update(images, labels, step, 0.01 * (1 - step / 200))
+    predict = lambda training: np.argmax(one.network.logits(images, training), -1) == 1  # noqa: E731
+    inference = helpers.iou(predict(False), labels == 1)
+    training = helpers.iou(one._strategy.run(predict, (True,)), labels == 1)
+    assert inference > 0.9
+    assert abs(inference - training) < 0.05
+
+
+def test_pain_19_a_resumed_run_equals_an_unbroken_one(flags, tmp_path, egoarm, refused):
+    run, flags = (
+        flags["train_logdir"],
+        flags | {"training_number_of_steps": 20, "validation_steps": 5},
+    )
+    egoarm("train", **flags | {"train_logdir": tmp_path / "unbroken"})
+    egoarm("train", **flags, stop_at_step=10)
+    assert "--seed was 0" in refused("train", **flags, seed=1)
+    with outputs.locked(run):
+        assert "Another egoarm process" in refused("train", **flags)
+    newest = run / "checkpoints/step-000000010.safetensors"
+    newest.write_bytes(newest.read_bytes()[:9000])
+    out = egoarm("train", **flags).out
+    assert f"{newest.name} is not a whole checkpoint" in out
+    assert "Resuming from step 5" in out
+    resumed, unbroken = checkpoint(run, 20), checkpoint(tmp_path / "unbroken", 20)
+    for ours, theirs in zip(
+        [*resumed.weights.values(), *resumed.optimizer],
+        [*unbroken.weights.values(), *unbroken.optimizer],
+        strict=True,
+    ):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_pain_19_and_18_a_worse_score_or_a_nan_leaves_the_best_alone(
+    tf, flags, egoarm, refused, monkeypatch
+):
+    from deeplab_egoarm.evaluation import scoring
+    from deeplab_egoarm.training.learner import Learner
+
+    run, scores = flags["train_logdir"], iter([0.8, 0.3])
+    flags |= {"val_dataset_dir": flags["dataset_dir"], "validation_steps": 2}
+    monkeypatch.setattr(scoring.Scores, "mean_iou", lambda self: next(scores))
+    egoarm("train", **flags, stop_at_step=2)
+    best, update = (run / "best.safetensors").read_bytes(), Learner.update
+    monkeypatch.setattr(
+        Learner, "update", lambda self, *a: update(self, *a[:3], np.nan if a[2] == 4 else a[3])
+    )
+    assert "NaN at step 6" in refused("train", **flags)
+    assert (run / "best.safetensors").read_bytes() == best
+    assert checkpoint(run, 4).progress == {"step": 4, "score": 0.3}
+    events = (tf.compat.v1.train.summary_iterator(str(path)) for path in (run / "events").iterdir())
+    tags = {value.tag for file in events for event in file for value in event.summary.value}
+    assert tags >= {"loss", "learning_rate", "validation_iou", "training_batch"}
+
+
+def test_pain_03_a_set_with_no_arm_is_refused_before_step_one(flags, tmp_path, refused):
+    empty = helpers.pair_folder(tmp_path / "empty", {"a": helpers.square(0)})
+    assert "no arm pixels" in refused("train", **flags | {"dataset_dir": empty})
+    assert "the data has no nobody" in refused("train", **flags, leave_out_subjects="nobody")
+    assert not flags["train_logdir"].exists()
+
+
+def test_subjects_are_left_out_and_an_epoch_shows_each_image_once(tmp_path):
+    from deeplab_egoarm.training.pipeline import Pipeline
+
+    names = {
+        f"{person}/{i}": helpers.square(1) * (np.arange(32) < 9 + i).astype(np.uint8)
+        for person in "ab"
+        for i in range(5)
+    }
+    spec = f"egoarm:{helpers.pair_folder(tmp_path, names)}"
+    pipeline = Pipeline(
+        settings(
+            dataset_dir=(spec,),
+            leave_out_subjects=("a",),
+            model_variant="mobilenet_v2",
+            min_scale_factor=1,
+            max_scale_factor=1,
+            train_batch_size=5,
+        )
+    )
+    for _, labels in pipeline.batches(range(2), range(5)):
+        assert sorted((labels == 1).sum(axis=(1, 2))) == [8, 16, 24, 32, 40]
+
+
+def test_two_workers_survive_a_kill_and_match_one(flags, tmp_path, egoarm):
+    flags |= {"training_number_of_steps": 60, "validation_steps": 10, "base_learning_rate": 0.001}
+    run = flags["train_logdir"]
+
+    def start_both():
+        with (
+            socket.create_server(("127.0.0.1", 0)) as a,
+            socket.create_server(("127.0.0.1", 0)) as b,
+        ):
+            cluster = {"worker": [f"127.0.0.1:{s.getsockname()[1]}" for s in (a, b)]}
+        configs = (
+            json.dumps({"cluster": cluster, "task": {"type": "worker", "index": i}})
+            for i in range(2)
+        )
+        return [helpers.start("train", env=os.environ | {"TF_CONFIG": c}, **flags) for c in configs]
+
+    workers = start_both()
+    try:
+        while not list(run.glob("checkpoints/step-*")) and all(w.poll() is None for w in workers):
+            time.sleep(0.01)
+        workers[1].kill()
+        assert "A worker was lost" in (lost := workers[0].communicate(timeout=200)[0]), lost
+        workers += start_both()
+        logs = [worker.communicate(timeout=400)[0] for worker in workers[2:]]
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.communicate()
+    assert [worker.returncode for worker in workers[2:]] == [0, 0], logs
+    assert all("Resuming from step" in log for log in logs)
+    egoarm("train", **flags | {"train_logdir": tmp_path / "alone"})
+    for name, value in checkpoint(tmp_path / "alone", 60).weights.items():
+        np.testing.assert_allclose(checkpoint(run, 60).weights[name], value, atol=1e-4)
+    assert Segmenter(run)(helpers.noise()).shape == (32, 32)
