@@ -58,6 +58,11 @@ def test_every_png_type_is_segmented(shared, tmp_path, egoarm):
 
 def test_key_refuses_what_has_no_even_backdrop(shared, tmp_path, refused):
     media = shared / "data/media"
-    sources = [media / "exif", media / "panorama.jpg", media / "stereo_side_by_side.jpg"]
+    sources = [
+        media / "exif",
+        media / "pngsuite",
+        media / "panorama.jpg",
+        media / "stereo_side_by_side.jpg",
+    ]
     for source in sources + [media / "video" / name for name in UPRIGHT]:
         assert "could be keyed" in refused("key", input=source, output=tmp_path / "out"), source

@@ -193,14 +193,17 @@ def test_pain_03_and_16_small_arms_are_overfitted_and_inference_agrees_with_trai
             1,
         )
     one = learner(
-        tf, optimizer="adamw", frozen_scopes=("MobilenetV4/blocks.2", "MobilenetV4/blocks.3")
+        tf,
+        optimizer="adamw",
+        jaccard_weight=0.5,
+        frozen_scopes=("MobilenetV4/blocks.2", "MobilenetV4/blocks.3"),
     )
     for step in range(200):
-        one.update(images, labels, step, 0.01 * (1 - step / 200))
+        one.update(images, labels, step, 0.03 * (1 - step / 200))
     predict = lambda training: np.argmax(one.network.logits(images, training), -1) == 1  # noqa: E731
     inference = helpers.iou(predict(False), labels == 1)
     training = helpers.iou(one._strategy.run(predict, (True,)), labels == 1)
-    assert inference > 0.9
+    assert inference > 0.9, training
     assert abs(inference - training) < 0.05
 
 

@@ -1,12 +1,14 @@
 """Model Garden's DeepLabv3+ checkpoints, restored by Model Garden and renamed for our layers."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from deeplab_egoarm.errors import InputError, require
+from deeplab_egoarm.media import files
 from deeplab_egoarm.models.backbones import resnet_garden
 from deeplab_egoarm.models.network import LOGITS_SCOPE
 
@@ -42,7 +44,9 @@ def convert(prefix: str, reader: Any) -> dict[str, np.ndarray]:
     whole = any(key.startswith("model/") for key in shapes)
     checkpoint = tf.train.Checkpoint(**{"model": model} if whole else model.checkpoint_items)
     try:
-        checkpoint.read(prefix).expect_partial().assert_existing_objects_matched()
+        with files.without_wildcards(Path(prefix).parent) as folder:
+            status = checkpoint.read(str(folder / Path(prefix).name))
+            status.expect_partial().assert_existing_objects_matched()
     except (AssertionError, ValueError) as error:
         raise InputError(foreign) from error
     classifier = model.head._classifier

@@ -58,7 +58,8 @@ class SavedModel:
         tf = startup.tensorflow()
         try:
             _refuse_side_effects(folder)
-            self._model = tf.saved_model.load(str(folder))
+            with files.without_wildcards(folder) as plain:
+                self._model = tf.saved_model.load(str(plain))
             self._odds = self._model.signatures["log_odds"]
         except InputError:
             raise

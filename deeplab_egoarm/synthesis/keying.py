@@ -12,6 +12,9 @@ _WORKING_SIDE = 384  # regions are found at this size; only their edges are work
 _SPECK = 0.0008  # of the frame: smaller islands and holes are noise
 _MIN_ARM, _MAX_ARM = 0.002, 0.85  # shares of the frame
 _MAX_PIECES = 6
+_MAX_DOUBT = 0.08  # of the backdrop
+_MAX_RIM = 0.45  # of the frame's edge that may be something else than backdrop
+_SQUARE = np.ones((7, 7), np.uint8)
 _DEEP_SHADE = 0.4  # of the backdrop's brightness
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
@@ -33,8 +36,9 @@ def key_auto(image: np.ndarray, screens_only: bool = True) -> Keyed:
     """Key a frame against the backdrop found in it."""
     small = images.shrink(image, _WORKING_SIDE)
     backdrop = backdrops.find(small, screens_only)
+    refused = Keyed(np.zeros(image.shape[:2], np.uint8), image, NO_BACKDROP)
     if backdrop is None:
-        return Keyed(np.zeros(image.shape[:2], np.uint8), image, NO_BACKDROP)
+        return refused
     distance, brightness = backdrop.compare(cv2.GaussianBlur(small, (3, 3), 0.6))
     region = cv2.morphologyEx((distance > 1).view(np.uint8), cv2.MORPH_OPEN, _CROSS) | (
         distance > 2
@@ -43,6 +47,10 @@ def key_auto(image: np.ndarray, screens_only: bool = True) -> Keyed:
     shade = (brightness < _DEEP_SHADE).view(np.uint8)
     region |= shade & cv2.morphologyEx(region, cv2.MORPH_CLOSE, _DISC)
     region, pieces = _tidy(region, distance > 1.5, brightness > 1.5 * _DEEP_SHADE)
+    # Against a screen, unlike a sky or a wall, nearly every pixel is clearly in or out.
+    behind = cv2.erode(1 - region, _SQUARE)
+    if cv2.mean((distance > 0.6).view(np.uint8), behind)[0] > _MAX_DOUBT:
+        return refused
     alpha, colour = _soften(image, small, region, region & shade, backdrop)
     return Keyed(alpha, colour, _fault(region, pieces))
 
@@ -100,7 +108,7 @@ def _fault(region: np.ndarray, pieces: int) -> str:
     if pieces > _MAX_PIECES:
         return f"{pieces} separate pieces: clutter, or an uneven backdrop"
     rim = np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]])
-    return "the backdrop does not fill the frame" if rim.mean() > 0.6 else ""
+    return "the backdrop does not fill the frame" if rim.mean() > _MAX_RIM else ""
 
 
 def _soften(

@@ -1,0 +1,44 @@
+"""`egoarm adapt` on a subject and rooms left out of training, and what it costs on val.
+
+The subject is generated. The rooms are photographs of ADE20K's validation set.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import common
+from deeplab_egoarm import Segmenter
+from deeplab_egoarm.datasets import catalogue
+from deeplab_egoarm.datasets.spec import Spec
+from deeplab_egoarm.evaluation import scoring
+from deeplab_egoarm.media import files, images, video_writer
+from deeplab_egoarm.synthesis import generated
+
+trained_on = {path.stem[-16:] for path in files.find(common.DATA / "backgrounds")}
+photos = files.find(common.DATA / "layouts/ADEChallengeData2016/images/validation")
+with tempfile.TemporaryDirectory() as scratch:
+    root, random = Path(scratch), np.random.default_rng(3)
+    generated.film(
+        root / "arms.mp4",
+        random,
+        generated.Person.draw(random),
+        generated.green_screen(random, 480, 480),
+        300,
+    )
+    with video_writer.writing(root / "room.mp4") as writer:
+        for photo in [photo for photo in photos if photo.stem[-16:] not in trained_on][:15]:
+            wide = images.cover(images.read_image(photo), 480, 680)
+            for left in range(0, 200, 10):
+                writer.write(wide[:, left : left + 480])
+    adapt = common.verb(
+        "adapt", arms=root / "arms.mp4", room=root / "room.mp4", output=root / "mine.tflite"
+    )
+    took = common.seconds(lambda: subprocess.run(adapt, check=True))
+    val = catalogue.open_dataset(Spec(common.DATA / "arms/val.csv"))
+    before, after = (
+        100 * scoring.score(Segmenter(m), val).mean_iou() for m in (None, root / "mine.tflite")
+    )
+    common.show([{"seconds": took, "val before": before, "val after": after}])
