@@ -136,10 +136,21 @@ class Conv(keras.layers.Layer):
         if self.symmetric_padding and self.stride > 1 and self.size > 1:
             margin = [self.rate * (self.size // 2)] * 2
             x, padding = tf.pad(x, [[0, 0], margin, margin, [0, 0]]), "VALID"
+        elif (self.size, self.stride) == (3, 2) and _is_one_even_frame(x):
+            # XNNPACK's int8 kernels take eight channels at a time, so three waste most of each
+            # step. Seen as pairs of pixels the stem is the same sum in two thirds of the steps.
+            pairs = tf.reshape(x, (1, x.shape[1], x.shape[2] // 2, 6))
+            kernel = tf.reshape(tf.pad(kernel, [[0, 0], [0, 1], [0, 0], [0, 0]]), (3, 2, 6, -1))
+            return tf.nn.conv2d(pairs, kernel, (2, 1), padding)
         if self.filters:
             return tf.nn.conv2d(x, kernel, self.stride, padding, dilations=self.rate)
         strides = [1, self.stride, self.stride, 1]
         return tf.nn.depthwise_conv2d(x, kernel, strides, padding, dilations=[self.rate] * 2)
+
+
+def _is_one_even_frame(x: Tensor) -> bool:
+    batch, height, width, channels = x.shape
+    return bool((batch, channels) == (1, 3) and height and width and width % 2 == 0)
 
 
 def spatial_size(x: Tensor) -> Any:
