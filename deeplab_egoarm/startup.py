@@ -1,26 +1,41 @@
-"""Importing TensorFlow without its start-up noise."""
+"""Using TensorFlow without its noise."""
 
 import contextlib
 import os
 import platform
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from types import ModuleType
+
+_STDERR = threading.RLock()  # two threads that swapped it at once could leave it on the null device
 
 
 @contextlib.contextmanager
 def native_logs_hidden() -> Iterator[None]:
     """Drop what C++ libraries write to stderr before, or regardless of, their log settings."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "w") as null:
+    with _STDERR, open(os.devnull, "w") as null:
+        saved = os.dup(2)
+        try:
             os.dup2(null.fileno(), 2)
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+
+
+@contextlib.contextmanager
+def system_errors() -> Iterator[None]:
+    """Turn TensorFlow's own errors for a full disk or memory into the `OSError`s that they are.
+
+    It imports TensorFlow, as `tensorflow` does.
+    """
+    errors = tensorflow().errors
+    try:
         yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+    except (errors.ResourceExhaustedError, errors.PermissionDeniedError) as error:
+        raise OSError(error.message.split("[Op:")[0].strip()[-300:]) from error
 
 
 def tensorflow() -> ModuleType:

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from deeplab_egoarm import Segmenter
 from deeplab_egoarm.media import masks, outputs
+from deeplab_egoarm.media.images import encode
+from deeplab_egoarm.records import framing
 from deeplab_egoarm.training import augmentation
 from deeplab_egoarm.training.settings import TrainSettings
 from tests import helpers
@@ -258,6 +260,26 @@ def test_pain_03_a_set_with_no_arm_is_refused_before_step_one(flags, tmp_path, r
     assert "no arm pixels" in refused("train", **flags | {"dataset_dir": empty})
     assert "the data has no nobody" in refused("train", **flags, leave_out_subjects="nobody")
     assert not flags["train_logdir"].exists()
+
+
+def test_the_originals_records_and_command_line_train_21_classes(tmp_path, flags, egoarm):
+    record = framing.record(
+        {
+            "image/encoded": encode(helpers.noise()),
+            "image/segmentation/class/encoded": encode(helpers.square(15)),
+        }
+    )
+    for split in ("train", "val"):
+        (tmp_path / f"{split}-00000-of-00001.tfrecord").write_bytes(record)
+    flags |= {
+        "dataset_dir": tmp_path,
+        "model_variant": "mobilenet_v2",
+        "frozen_scopes": "MobilenetV2",
+        "tf_initial_checkpoint": "",
+    }
+    out = egoarm("train", "--logtostderr", **flags, training_number_of_steps=2).out
+    assert "validation IoU" in out
+    assert checkpoint(tmp_path / "run", 2).architecture.num_classes == 21
 
 
 def test_subjects_are_left_out_and_an_epoch_shows_each_image_once(tmp_path):

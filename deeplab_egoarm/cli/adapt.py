@@ -7,7 +7,7 @@ SETTINGS = AdaptSettings
 
 
 def main(settings: AdaptSettings) -> None:
-    startup.tensorflow()
-    from deeplab_egoarm.training import adapt
+    with startup.system_errors():
+        from deeplab_egoarm.training import adapt
 
-    adapt.run(settings)
+        adapt.run(settings)

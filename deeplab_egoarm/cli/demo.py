@@ -7,7 +7,7 @@ SETTINGS = DemoSettings
 
 
 def main(settings: DemoSettings) -> None:
-    startup.tensorflow()
-    from deeplab_egoarm.demo import chain
+    with startup.system_errors():
+        from deeplab_egoarm.demo import chain
 
-    chain.run(settings)
+        chain.run(settings)

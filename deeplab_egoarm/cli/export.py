@@ -7,7 +7,7 @@ SETTINGS = ExportSettings
 
 
 def main(settings: ExportSettings) -> None:
-    startup.tensorflow()
-    from deeplab_egoarm.export import export_stage
+    with startup.system_errors():
+        from deeplab_egoarm.export import export_stage
 
-    export_stage.run(settings)
+        export_stage.run(settings)

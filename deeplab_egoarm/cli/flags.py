@@ -19,7 +19,8 @@ from deeplab_egoarm.media import files
 # parameter servers or its evaluation loop, which have no counterpart here.
 _NO_EFFECT = re.compile(
     r"--(also)?logtostderr(=\w+)?|--(task|num_ps_tasks)=0|--master=|--num_replicas=1"
-    r"|--startup_delay_steps=\d+|--eval_batch_size=1|--max_number_of_evaluations=1"
+    r"|--startup_delay_steps=\d+|--eval_batch_size=1|--eval_crop_size=.*|--max_number_of_evaluations=1"
+    r"|--quantize_delay_step=-1"
 )
 _DEFINERS: dict[Any, Any] = {
     bool: flags.DEFINE_boolean,

@@ -1,5 +1,6 @@
 """From a command line to a settings object, and from an exception to a message."""
 
+import io
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ from deeplab_egoarm.errors import AlreadyDone, InputError
 
 def run(name: str, kind: Any, main: Callable[[Any], object], arguments: Sequence[str]) -> int:
     """Parse `arguments` into a `kind` of settings, call `main` with it, and return a status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     if {"-h", "--help", "--helpshort", "--helpfull"} & set(arguments):
         print(f"Usage: {name} [flags]\n\n{kind.__doc__}\n\n{flags.describe(kind)}")
         return 0

@@ -7,7 +7,7 @@ SETTINGS = TrainSettings
 
 
 def main(settings: TrainSettings) -> None:
-    startup.tensorflow()
-    from deeplab_egoarm.training import loop
+    with startup.system_errors():
+        from deeplab_egoarm.training import loop
 
-    loop.train(settings)
+        loop.train(settings)

@@ -74,10 +74,7 @@ def write(
         "encoded": encoded,
         "log_odds": log_odds,
     }
-    try:
-        tf.saved_model.save(module, str(folder), signatures)
-    except tf.errors.OpError as error:
-        raise OSError(f"Could not write {folder}: {error.message[-120:]}") from error
+    tf.saved_model.save(module, str(folder), signatures)
     files.write_json(
         folder / runs.SAVED_MODEL_DESCRIPTION,
         {"architecture": dataclasses.asdict(network.architecture)},

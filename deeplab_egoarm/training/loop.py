@@ -18,7 +18,7 @@ from deeplab_egoarm.models.predictor import KerasPredictor
 from deeplab_egoarm.models.weights_file import Checkpoint
 from deeplab_egoarm.training import optimizers, run_folder, strategies
 from deeplab_egoarm.training.learner import Learner
-from deeplab_egoarm.training.pipeline import Pipeline
+from deeplab_egoarm.training.pipeline import Pipeline, with_original_default
 from deeplab_egoarm.training.settings import TrainSettings
 
 _SECONDS_BETWEEN_SAVED_MODELS = 1200
@@ -30,9 +30,10 @@ def train(settings: TrainSettings, as_step: bool = False) -> None:
     `as_step` is for callers that want only the weights: no SavedModel, and no talk of the run.
     """
     say = (lambda text: None) if as_step else parallel.say
+    strategy, is_chief = strategies.create(settings)
+    settings = with_original_default(settings)
     folder = run_folder.RunFolder(settings)
     folder.check()
-    strategy, is_chief = strategies.create(settings)
     pipeline = Pipeline(settings)
     for dataset in pipeline.datasets:
         say(f"Training on {dataset}")
@@ -115,7 +116,9 @@ class _Keeper:
         self._predictor.network.set_weights(checkpoint.weights)
         is_best = not self._validation
         if due and self._validation:
-            score = scoring.score(self._predictor, self._validation).mean_iou()
+            score = scoring.score(
+                self._predictor, self._validation, settings.architecture.num_classes
+            ).mean_iou()
             checkpoint.progress["score"] = score = 0.0 if math.isnan(score) else score
             is_best, self._best = score > self._best, max(score, self._best)
             self._log(step, validation_iou=100 * score)

@@ -12,13 +12,27 @@ from deeplab_egoarm.datasets import catalogue
 from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import require
-from deeplab_egoarm.media import masks, parallel
+from deeplab_egoarm.media import masks, parallel, sheets
 from deeplab_egoarm.records import reader
 from deeplab_egoarm.synthesis import arms, scenes, stock
 from deeplab_egoarm.training import augmentation
 from deeplab_egoarm.training.settings import TrainSettings
 
 Pair = tuple[np.ndarray, np.ndarray]
+
+
+def with_original_default(settings: TrainSettings) -> TrainSettings:
+    """The original's command lines may leave out `--dataset`, and then mean PASCAL VOC."""
+    if settings.dataset or settings.num_classes or settings.uses_scenes:
+        return settings
+    spec = Spec.parse(settings.dataset_dir[0]).with_default_split(settings.train_split)
+    if "mask_values" in spec.options or not catalogue.holds_records(spec.path):
+        return settings
+    labels = (s.mask() for s in sheets.spread(reader.read(spec, 255).samples, 50) if s.mask)
+    if not any(((mask > masks.ARM) & (mask < masks.IGNORE)).any() for mask in labels):
+        return settings
+    print("The records hold more than two classes, so --dataset=pascal_voc_seg is taken.")
+    return dataclasses.replace(settings, dataset="pascal_voc_seg")
 
 
 class Pipeline:

@@ -23,9 +23,7 @@ class TrainSettings(NetworkSettings):
 
     dataset_dir: tuple[str, ...] = option((), "Training data: records or any dataset. Repeatable.")
     dataset: str | None = option(
-        None,
-        "The original's name for its records, which sets --num_classes.",
-        choices=["pascal_voc_seg", "cityscapes", "ade20k", "egoarm"],
+        None, "As in the original: pascal_voc_seg, cityscapes and ade20k set --num_classes."
     )
     train_split: str = option("train", "The split to train on, where the data has splits.")
     val_dataset_dir: str | None = option(None, "Validation data; by default --dataset_dir's.")
