@@ -57,7 +57,7 @@ async def load(url: str, clients: int, rate: float | None) -> dict:
 with subprocess.Popen(common.verb("serve", port=0), stdout=subprocess.PIPE, text=True) as server:
     try:
         address = server.stdout.readline().split()[1].replace("http", "ws") + "v1/stream"
-        stream = Segmenter(threads=1).stream()
+        stream = Segmenter().stream()
         alone = np.median(common.each_ms(lambda data: frames.alpha_png(stream, data), JPEGS * 8))
         rows = [
             asyncio.run(load(address, *case)) | {"server MB": common.resident_mb(server.pid)}

@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 
@@ -86,6 +87,12 @@ def test_blend_is_the_weighted_mean(height, width, seed):
     weight = alpha[..., None] / 255
     exact = front * weight + back * (1 - weight)
     assert np.abs(images.blend(front, alpha, back) - exact).max() <= 0.51
+
+
+@given(st.integers(1, 50), st.integers(1, 50), st.sampled_from([0, [0, 1, 2], [2, 1, 0, 1]]))
+def test_our_pngs_decode_to_the_same_pixels(height, width, channels):
+    pixels = noise(height, width)[..., channels]
+    assert np.array_equal(Image.open(io.BytesIO(images.encode(pixels))), pixels)
 
 
 def labels_of(tmp_path, *pictures, suffix=".png"):

@@ -12,7 +12,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageOps
 
 from deeplab_egoarm.errors import InputError, require
-from deeplab_egoarm.media import files
+from deeplab_egoarm.media import files, png
 from deeplab_egoarm.media.limits import MAX_PIXELS, TooLarge, check_size
 
 JPEG_QUALITY = 95
@@ -94,6 +94,8 @@ def read_rgba(source: Path | bytes, name: object = None) -> np.ndarray:
 
 def encode(pixels: np.ndarray, suffix: str = ".png", quality: int = JPEG_QUALITY) -> bytes:
     """Encode a grey, RGB or RGBA array in the format of `suffix`."""
+    if suffix.lower() == ".png":
+        return png.encode(pixels)
     if pixels.ndim == 3:
         swap = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
         pixels = cv2.cvtColor(pixels, swap)

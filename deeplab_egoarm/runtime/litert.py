@@ -1,7 +1,11 @@
 """A .tflite file on LiteRT's XNNPACK kernels."""
 
 import collections
+import contextlib
 import math
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,7 @@ from deeplab_egoarm.runtime import tflite_file
 
 _PAD = (128, 128, 128)
 _TINY = 1e-7
+_CROWDED_SECONDS = 0.5
 
 
 def fit(frame: np.ndarray, size: tuple[int, ...], pads: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -38,13 +43,12 @@ class LiteModel:
 
     def __init__(self, path: Path, threads: int) -> None:
         self._content, description = tflite_file.read(path)
-        self._threads = threads
         self._pads = description.get("resize") == "pad"
         self._gives_logits = not description
         self.is_coarse = description.get("resize") == "stretch"
         try:
             with startup.native_logs_hidden():
-                interpreter = self._new_interpreter()
+                interpreter = self._new_interpreter(threads)
         except (ValueError, RuntimeError) as error:
             raise InputError(f"{path} cannot be run ({error}). Export it again.") from error
         inputs, outputs = interpreter.get_input_details(), interpreter.get_output_details()
@@ -59,11 +63,14 @@ class LiteModel:
         )
         self._size, self._takes_bytes = (shape[2], shape[1]), inputs[0]["dtype"] == np.uint8
         self._input, self._output = inputs[0]["index"], output["index"]
-        # An interpreter serves one call at a time, so each concurrent caller gets its own.
-        self._idle = collections.deque([interpreter])
+        # An interpreter serves one call at a time. While calls overlap, each gets one of its own
+        # with a single thread: the callers fill the cores, and more threads would only spin.
+        self._wide, self._wide_is_taken = interpreter, threading.Lock()
+        self._narrow: collections.deque[Any] = collections.deque()
+        self._crowded_until, self._calls = 0.0, set[int]()
 
-    def _new_interpreter(self) -> Any:
-        interpreter = Interpreter(model_content=self._content, num_threads=self._threads)
+    def _new_interpreter(self, threads: int) -> Any:
+        interpreter = Interpreter(model_content=self._content, num_threads=threads)
         interpreter.allocate_tensors()
         return interpreter
 
@@ -75,16 +82,31 @@ class LiteModel:
 
     def run(self, image: np.ndarray) -> np.ndarray:
         """Return the raw output for an RGB uint8 picture of exactly the input's size."""
-        try:
-            interpreter = self._idle.pop()
-        except IndexError:
-            interpreter = self._new_interpreter()
         fed = image if self._takes_bytes else image * np.float32(2 / 255) - 1
-        interpreter.set_tensor(self._input, fed[None])
-        interpreter.invoke()
-        scores: np.ndarray = interpreter.get_tensor(self._output)[0]
-        self._idle.append(interpreter)
+        with self._borrowed() as interpreter:
+            interpreter.set_tensor(self._input, fed[None])
+            interpreter.invoke()
+            scores: np.ndarray = interpreter.get_tensor(self._output)[0]
         return scores
+
+    @contextlib.contextmanager
+    def _borrowed(self) -> Iterator[Any]:
+        with contextlib.ExitStack() as stack:
+            now, caller = time.monotonic(), threading.get_ident()
+            self._calls.add(caller)
+            stack.callback(self._calls.discard, caller)
+            if len(self._calls) > 1:
+                self._crowded_until = now + _CROWDED_SECONDS
+            if now >= self._crowded_until and self._wide_is_taken.acquire(blocking=False):
+                stack.callback(self._wide_is_taken.release)
+                interpreter = self._wide
+            else:
+                try:
+                    interpreter = self._narrow.pop()
+                except IndexError:
+                    interpreter = self._new_interpreter(threads=1)
+                stack.callback(self._narrow.append, interpreter)
+            yield interpreter
 
     def _odds(self, scores: np.ndarray) -> np.ndarray:
         if scores.shape[-1] == 1:

@@ -20,8 +20,7 @@ from deeplab_egoarm.serving.settings import MAX_FRAME_BYTES, ServeSettings
 
 def run(settings: ServeSettings) -> None:
     """Serve until interrupted."""
-    # Clients are served in parallel, so each call gets one thread.
-    segmenter = Segmenter(settings.model, threads=1)
+    segmenter = Segmenter(settings.model)
     with _listen(settings) as listener:
         address, port = listener.getsockname()[:2]
         names = [name.lower() for name in settings.hostname] + _own_names(settings.host, address)

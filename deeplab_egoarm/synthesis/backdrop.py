@@ -5,7 +5,7 @@ import dataclasses
 import cv2
 import numpy as np
 
-_SIDE = 48  # the backdrop is smooth, so a thumbnail is enough to fit it
+_SIDE = 32  # the backdrop is smooth, so a thumbnail is enough to fit it
 _MIN_SHARE = 0.2  # of the frame that must be backdrop
 _MAX_ROUGHNESS = 0.1  # the brightness's typical departure from the smooth fit
 _DIMMEST = 0.25  # of its typical brightness; the fit must not creep into black cloth

@@ -122,11 +122,11 @@ def _soften(
     height, width = image.shape[:2]
     core = cv2.erode(region, np.ones((5, 5), np.uint8)) | solid
     reach = cv2.dilate(region, np.ones((3, 3), np.uint8))
-    zones = cv2.resize(core + reach, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    zones = cv2.resize(core + reach, (width, height))
     alpha, edge = cv2.compare(zones, 2, cv2.CMP_EQ), np.flatnonzero(zones == 1)
     if not len(edge):
         return alpha, image
-    rows, columns = np.divmod(edge, width)
+    rows, columns = np.divmod(edge.astype(np.int32), width)
     half = (small.shape[1] + 1) // 2, (small.shape[0] + 1) // 2
     places = rows * half[1] // height * half[0] + columns * half[0] // width
     inner = cv2.erode(region, np.ones((3, 3), np.uint8))
