@@ -7,6 +7,7 @@ from deeplab_egoarm.errors import require
 from deeplab_egoarm.options import Settings, option
 
 REALTIME = "mobilenet_v4_small"
+STEM = ("MobilenetV4/conv_stem", "MobilenetV4/blocks.0")  # its layers that fine-tuning leaves alone
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,6 +7,7 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
+import scipy.special
 from ai_edge_litert.interpreter import Interpreter
 
 from deeplab_egoarm import InputError, Segmenter, cli
@@ -80,8 +81,11 @@ def test_pain_30_the_description_and_the_interpreter_are_enough(root, precision)
         interpreter.invoke()
         return interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
 
-    mask = cv2.resize(probability(FRAME), FRAME.shape[1::-1]) >= 0.5
-    assert helpers.iou(mask, Segmenter(path, refine=False)(FRAME) >= 128) > 0.95
+    mask = (
+        cv2.resize(scipy.special.logit(probability(FRAME).clip(1e-7, 1 - 1e-7)), FRAME.shape[1::-1])
+        > 0
+    )
+    assert helpers.iou(mask, Segmenter(path, refine=False)(FRAME) >= 128) > 0.99
     expected = np.fromfile(root / f"export/1/sample/output_{precision}.f32", "<f4")
     np.testing.assert_allclose(
         probability(images.read_image(root / "export/1/sample/input.png")).ravel(),
@@ -117,7 +121,7 @@ def test_exporting_again_adds_a_version(root, tmp_path, egoarm):
     assert helpers.contents(tmp_path / "1") == before
 
 
-def test_a_process_with_only_tensorflow_serves_it_and_replays_the_warm_up(root):
+def test_a_process_with_only_tensorflow_serves_it_and_replays_the_warm_up(root, tmp_path):
     code = """
 import sys
 sys.modules["deeplab_egoarm"] = None
@@ -138,7 +142,9 @@ sys.argv = ["cli", "show", "--dir", folder, "--tag_set", "serve", "--signature_d
 saved_model_cli.main()
 """
     done = subprocess.run(
-        [sys.executable, "-c", code, root / "export/1"], capture_output=True, text=True
+        [sys.executable, "-c", code, shutil.copytree(root / "export/1", tmp_path / "1")],
+        capture_output=True,
+        text=True,
     )
     assert "outputs['mask_bytes']" in done.stdout, done.stderr[-2000:]
 
@@ -146,7 +152,7 @@ saved_model_cli.main()
 def test_a_saved_model_that_touches_files_is_not_opened(tf, root, tmp_path):
     module = tf.Module()
     module.run = tf.function(
-        lambda: tf.io.write_file(str(tmp_path / "written"), "x"), input_signature=[]
+        lambda: [tf.io.write_file(str(tmp_path / "written"), "x"), 0][1], input_signature=[]
     )
     tf.saved_model.save(module, str(tmp_path / "model"))
     shutil.copytree(root / "export/1/assets.extra", tmp_path / "model/assets.extra")

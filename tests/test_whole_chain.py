@@ -14,7 +14,8 @@ def test_the_demo_learns_arms_it_has_not_seen(tf, tmp_path, egoarm, refused):
     (tmp_path / ".egoarm-demo").touch()  # now it is an earlier demo, to be replaced
     out = egoarm("demo", output=tmp_path).out
     assert float(re.search(r"IoU ([\d.]+) on unseen frames", out)[1]) >= 80
-    assert images.read_image(tmp_path / "demo.png").shape == (768, 1280, 3)
+    assert "1. demo" in out  # it beats the weights that it started from
+    assert images.read_image(tmp_path / "demo.png").shape == (960, 1600, 3)
     assert "<table>" in (tmp_path / "report/report.html").read_text()
     assert len(helpers.read_video(tmp_path / "unseen_in_vr.mp4")[0]) == 45
 

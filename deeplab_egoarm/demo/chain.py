@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from deeplab_egoarm.architecture import STEM
 from deeplab_egoarm.demo.settings import DemoSettings
 from deeplab_egoarm.errors import require
 from deeplab_egoarm.evaluation import eval_stage
@@ -28,7 +29,7 @@ _OWNED = (
     "footage rooms unseen keyed composites records run export report "
     "scene.png unseen.mp4 unseen_in_vr.mp4 demo.png"
 ).split()
-_SIDE = 256
+_SIDE = 320
 
 
 def run(settings: DemoSettings) -> float:
@@ -59,14 +60,14 @@ def run(settings: DemoSettings) -> float:
                     backgrounds=root / "rooms",
                     output=root / "composites",
                     size=_SIDE,
-                    copies=5,
+                    copies=4,
                     test_share=0,
                 )
             )
         )
         announce("egoarm tfrecords")
         print(writer.run(RecordSettings(input=str(root / "composites"), output=root / "records")))
-        announce("egoarm train, from random weights")
+        announce("egoarm train, from the shipped weights")
         loop.train(_training(root, settings.steps))
         announce("egoarm export")
         exporting = ExportSettings(
@@ -82,7 +83,9 @@ def run(settings: DemoSettings) -> float:
         unseen = f"{root / 'unseen'}"
         (result,) = eval_stage.run(
             EvalSettings(
-                dataset_dir=(unseen,), model=(f"demo={model}", "skin"), eval_logdir=root / "report"
+                dataset_dir=(unseen,),
+                model=(f"demo={model}", "before=shipped", "skin"),
+                eval_logdir=root / "report",
             )
         )
         announce("egoarm segment")
@@ -107,13 +110,14 @@ def _training(root: Path, steps: int) -> TrainSettings:
     return TrainSettings(
         train_logdir=root / "run",
         dataset_dir=(str(root / "records"),),
-        train_crop_size=(128, 128),
+        tf_initial_checkpoint="shipped",
+        frozen_scopes=STEM,
         augmentation="deeplab",
         min_scale_factor=1,
         max_scale_factor=1.25,
         training_number_of_steps=steps,
         optimizer="adamw",
-        base_learning_rate=6e-3,
+        base_learning_rate=7e-4,
         batch_norm_decay=0.9,
         jaccard_weight=0.5,
         validation_steps=max(1, steps // 2),
@@ -124,14 +128,14 @@ def _generate(root: Path, people: int) -> None:
     def film(index: int) -> dict[str, str]:
         random = np.random.default_rng([0, index])
         person, screen = generated.Person.draw(random), generated.green_screen(random, _SIDE, _SIDE)
-        generated.film(root / "footage" / f"person{index}.mp4", random, person, screen, 30, rate=5)
+        generated.film(root / "footage" / f"person{index}.mp4", random, person, screen, 11, rate=4)
         sleeve = "long" if person.long_sleeves else "short"
         return {"clip": f"person{index}.mp4", "person": f"person{index}", "sleeve": sleeve}
 
     rows = list(parallel.ordered_map(film, range(people)))
     tables.write_rows(root / "footage" / keyed_set.ATTRIBUTES_FILE, rows)
     random = np.random.default_rng(1)
-    for index in range(15 * people):
+    for index in range(6 * people):
         images.write_image(root / "rooms" / f"{index}.jpg", generated.room(random, _SIDE, _SIDE))
     for index in range(40):
         person, room = generated.Person.draw(random), generated.room(random, _SIDE, _SIDE)

@@ -11,5 +11,5 @@ class DemoSettings(Settings):
     """Generate green-screen footage and run every stage on it, ending in a picture and a report."""
 
     output: Path = option(Path("demo_output"), "A folder. An earlier demo in it is replaced.")
-    steps: int = option(240, "Training steps.", 1)
-    people: int = option(16, "Generated people to film.", 3, 1000)
+    steps: int = option(250, "Training steps.", 1)
+    people: int = option(40, "Generated people to film.", 3, 1000)

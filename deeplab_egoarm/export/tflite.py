@@ -104,7 +104,7 @@ def _describe(network: Network, precision: str) -> dict[str, Any]:
     )
     values = "uint8, 0 to 255" if precision == "int8" else "float32, value / 127.5 - 1"
     subject = "of arm" if architecture.num_classes == 2 else "of each class"
-    grid = "the whole frame; resize it bilinearly" if stretch else "the padded input"
+    grid = "the whole frame; resize its log-odds bilinearly" if stretch else "the padded input"
     return {
         "model_variant": architecture.model_variant,
         "precision": precision,

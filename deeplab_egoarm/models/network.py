@@ -29,7 +29,10 @@ class Network:
         head = importlib.import_module(f"{__package__}.heads.{variant.head}")
         image = keras.Input((None, None, 3))
         x = head.build(backbone.build(image, architecture), architecture)
-        logits = Conv(LOGITS_SCOPE, architecture.num_classes, stddev=0.01)(x)
+        # From the original's small start, all of a narrow head's channels turn to voting for the
+        # background, and the arm's logit can then rise no higher than its bias.
+        stddev = 0.01 if x.shape[-1] >= 256 else 0.3
+        logits = Conv(LOGITS_SCOPE, architecture.num_classes, stddev=stddev)(x)
         self.architecture = architecture
         self.model = keras.Model(image, logits)
         self.convolutions = [layer for layer in self.model.layers if isinstance(layer, Conv)]

@@ -134,13 +134,15 @@ def _soften(
     back, known = _local_mean(small, 1 - reach, half, places)
     back[~known] = cv2.resize(backdrop.field, half).reshape(-1, 3)[places[~known]]
     pixels = image.reshape(-1, 3).take(edge, axis=0).astype(np.float32)
-    # Brightness says little at an edge, where both arm and backdrop lie in shade; hue says more.
+    # In dim footage both arm and backdrop fade towards black at an edge. Brightness then says less
+    # than hue, and less of the arm's colour counts as solid.
+    shading, full = (
+        np.interp(backdrop.colour.max(), (55, 110), ends) for ends in ((0.93, 0.6), (0.4, 0.85))
+    )
     line = back / (np.sqrt(_dot(back, back)) + 1e-3)
     contrast = front - back
-    contrast -= 0.93 * _dot(contrast, line) * line
+    contrast -= np.float32(shading) * _dot(contrast, line) * line
     share = _dot(pixels - back, contrast) / (_dot(front - back, contrast) + 1e-3)
-    # In dim footage an arm's own edge fades towards black, so less of its colour counts as solid.
-    full = np.interp(backdrop.colour.max(), (55, 110), (0.4, 0.85))
     opacity = np.clip((share / np.float32(full) - 0.1) / 0.9, 0, 1)
     alpha.reshape(-1)[edge] = (255.49 * opacity[:, 0]).astype(np.uint8)
     colour = image.copy()

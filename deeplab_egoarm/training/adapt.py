@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deeplab_egoarm import runs
+from deeplab_egoarm.architecture import STEM
 from deeplab_egoarm.datasets import catalogue
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import InputError, require
@@ -71,7 +72,7 @@ def _adapt(settings: AdaptSettings, work: Path) -> tuple[float, float]:
         train_crop_size=shipped.architecture.crop_size,
         cutouts=(str(work / "arms_early"),),
         backgrounds=(str(work / "room_early"),),
-        frozen_scopes=("MobilenetV4/conv_stem", "MobilenetV4/blocks.0"),
+        frozen_scopes=STEM,
         fine_tune_batch_norm=False,
         training_number_of_steps=settings.steps,
         train_batch_size=16,
