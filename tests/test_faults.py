@@ -8,7 +8,7 @@ import pytest
 
 from deeplab_egoarm import InputError, cli
 from deeplab_egoarm.errors import AlreadyDone
-from deeplab_egoarm.media import outputs
+from deeplab_egoarm.media import masks, outputs
 from tests import helpers
 
 
@@ -92,6 +92,14 @@ def test_two_jobs_cannot_share_a_folder(tmp_path):
         ):
             pass
     assert helpers.contents(tmp_path) == {"a": b"first"}
+
+
+def test_a_shard_does_not_replace_files_in_a_folder_that_it_shares(tmp_path):
+    mine = helpers.save(tmp_path / "masks/a.png", helpers.square(1))
+    output = outputs.Output(tmp_path, shard=outputs.Shard(0, 2))
+    with pytest.raises(InputError, match="already exists"), output.staged(["list"], 1) as work:
+        helpers.save(work / "masks/a.png", helpers.square(255))
+    assert masks.read_values(mine).max() == 1
 
 
 def test_work_is_not_resumed_under_other_settings(tmp_path):

@@ -45,7 +45,7 @@ def run(
         for row, dataset in enumerate(datasets):
             scores = {
                 entrant.name: _score(
-                    entrant, dataset, settings, work and work / f".{row}-{column}.npz"
+                    entrant, dataset, settings, work and work / f"{row}-{column}.partial"
                 )
                 for column, entrant in enumerate(entrants)
                 if dataset.samples[0].depth or not entrant.takes_depth

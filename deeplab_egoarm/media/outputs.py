@@ -61,7 +61,8 @@ class Output:
 
         `owned` names what the stage writes; those names are replaced with `overwrite` and refused
         without it. The first is moved last. A killed job's work is still in the hidden folder when
-        `settings` and the `inputs` files are unchanged. Bad input removes it.
+        `settings` and the `inputs` files are unchanged. Bad input removes it. Files named
+        `*.partial` are scratch, and are not moved.
         """
         require(not self.folder.is_file(), f"{self.folder} is a file. Give a folder to write to.")
         inputs, created = list(inputs), not self.folder.exists()
@@ -79,6 +80,9 @@ class Output:
                     except InputError:
                         shutil.rmtree(work)
                         raise
+                    for path in work.rglob("*") if self.shard.count > 1 else ():
+                        if path.is_file():  # shards share folders, so they own only single files
+                            files.check_free(self.folder / path.relative_to(work), self.overwrite)
                     for path in existing:
                         remove(path)
                     finished.touch()
@@ -107,9 +111,10 @@ class Output:
         return existing
 
     def _publish(self, work: Path, last: str) -> None:
+        for leftover in work.rglob("*.partial"):
+            leftover.unlink()
         for path in sorted(work.iterdir(), key=lambda path: path.name == last):
-            if not path.name.startswith("."):
-                _merge(path, self.folder / path.name)
+            _merge(path, self.folder / path.name)
         shutil.rmtree(work)
 
 
@@ -149,11 +154,11 @@ def remove(path: Path) -> None:
 
 
 def _merge(source: Path, target: Path) -> None:
-    if source.is_dir() and target.is_dir():
-        for child in source.iterdir():
-            if not child.name.endswith(".partial"):
-                _merge(child, target / child.name)
-    else:
-        for leftover in source.rglob(".*.partial"):
-            leftover.unlink()
+    """Rename `source` to `target`; if that is a folder with content, move the children in."""
+    try:
         source.replace(target)
+    except OSError:
+        if not (source.is_dir() and target.is_dir()):
+            raise
+        for child in source.iterdir():
+            _merge(child, target / child.name)

@@ -34,7 +34,7 @@ def run(settings: CompositeSettings) -> str:
         f"{pairs.MANIFEST}{output.shard.suffix}.csv",
         f"composite{output.shard.suffix}.json",
     )
-    owned = [manifest, record] + ([] if output.shard.suffix else ["images", "masks"])
+    owned = [manifest, record] + (["manifest.csv"] if output.shard.suffix else ["images", "masks"])
 
     @functools.lru_cache(maxsize=32)
     def scene(path: Path) -> np.ndarray:

@@ -34,7 +34,9 @@ def run(settings: KeySettings) -> str:
         f"{keyed_set.LISTING}{output.shard.suffix}.csv",
         f"review{output.shard.suffix}.jpg",
     )
-    owned = [listing, review] + ([] if output.shard.suffix else ["masks", "cutouts", _SET_ASIDE])
+    owned = [listing, review] + (
+        ["frames.csv"] if output.shard.suffix else ["masks", "cutouts", _SET_ASIDE]
+    )
     with output.staged(owned, settings.recipe(), clips.values()) as work:
         problems: list[str] = []
 
