@@ -1,13 +1,15 @@
 """Using TensorFlow without its noise."""
 
 import contextlib
+import itertools
 import os
 import platform
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
+from typing import Any
 
 _STDERR = threading.RLock()  # two threads that swapped it at once could leave it on the null device
 
@@ -23,6 +25,17 @@ def native_logs_hidden() -> Iterator[None]:
         finally:
             os.dup2(saved, 2)
             os.close(saved)
+
+
+def quiet_at_first(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Hide native logs in a graph's first call, where the optimiser reports passes it gave up."""
+    calls = itertools.count()
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        with contextlib.nullcontext() if next(calls) else native_logs_hidden():
+            return function(*arguments, **named)
+
+    return call
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
+from deeplab_egoarm import startup
 from deeplab_egoarm.architecture import foreground_class
 from deeplab_egoarm.models.layers import Tensor
 from deeplab_egoarm.models.network import Network
@@ -28,10 +29,11 @@ class KerasPredictor:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._run = tf.function(
+        graph = tf.function(
             lambda frames: alpha_of(network.frame_logits(frames)),
             input_signature=[tf.TensorSpec((1, None, None, 3), tf.uint8)],
         )
+        self._run = startup.quiet_at_first(graph)
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         return np.asarray(self._run(frame[None])[0])

@@ -60,7 +60,7 @@ class SavedModel:
             _refuse_side_effects(folder)
             with files.without_wildcards(folder) as plain:
                 self._model = tf.saved_model.load(str(plain))
-            self._odds = self._model.signatures["log_odds"]
+            self._odds = startup.quiet_at_first(self._model.signatures["log_odds"])
         except InputError:
             raise
         except Exception as error:  # the loader raises a dozen kinds

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from deeplab_egoarm import startup
 from deeplab_egoarm.errors import require
 from deeplab_egoarm.models.layers import Tensor
 from deeplab_egoarm.models.network import HEAD_SCOPES, LOGITS_SCOPE, Network, scale_pixels
@@ -38,7 +39,7 @@ class Learner:
             require(self._trained, "--frozen_scopes leaves nothing to train.")
             factors = list(map(self._gradient_factor, self._trained))
             self.optimizer = optimizers.build(settings, list(self._trained.values()), factors)
-        self._run = tf.function(self._distributed_update)
+        self._run = startup.quiet_at_first(tf.function(self._distributed_update))
 
     def _build_network(self) -> Network:
         settings, policy = self._settings, keras.config.dtype_policy()
