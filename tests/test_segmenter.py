@@ -90,7 +90,13 @@ def test_refinement_finds_an_edge_that_the_grid_cannot_hold_and_leaves_no_halo()
         edges.upsample(odds, frame),
     )
     assert 1 - iou(refined >= 128, truth > 0) < (1 - iou(plain >= 128, truth > 0)) / 3
-    assert not refined[cv2.dilate(truth, np.ones((15, 15))) == 0].any()
+    assert not refined[cv2.dilate(truth, np.ones((25, 25))) == 0].any()  # two thirds of a cell
+
+
+def test_a_doubtful_piece_is_dropped_unless_it_reaches_the_edge():
+    odds, frame = np.full((40, 40), -6, np.float32), np.zeros((160, 160, 3), np.uint8)
+    odds[5:12, 5:12], odds[5:12, 25:32], odds[30:, 15:22] = 3, 6, 3
+    assert edges.refine(odds, frame, frame)[(34, 34, 140), (34, 114, 74)].tolist() == [0, 255, 255]
 
 
 def flips(alphas):

@@ -5,8 +5,10 @@ import itertools
 import cv2
 import numpy as np
 
-_WINDOW = (3, 3)  # cells of the coarse grid
-_FLATNESS = 30.0  # a variance of grey levels below which the picture shows no edge to follow
+_WINDOW = (3, 3)  # cells of that grid
+_FINER = 1.5  # the filter works on a grid this much finer than the network's
+_SURE = 5.0  # log-odds
+_FLATNESS = 100.0  # a variance of grey levels below which the picture shows no edge to follow
 _GAIN = 3 * 127.5  # the alpha saturates a third of the way to certainty, which leaves no halo
 _MAX_BOXES = 4
 _MARGIN = np.ones((3, 3), np.uint8)
@@ -25,6 +27,9 @@ def refine(odds: np.ndarray, small: np.ndarray, frame: np.ndarray) -> np.ndarray
     as slope × grey + offset, and those two smooth maps are applied to the frame's own grey. Only
     the boxes that hold an arm are worked at full size.
     """
+    odds = cv2.resize(
+        _without_strays(odds), None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC
+    )
     rows, columns = odds.shape
     grey = cv2.resize(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), (2 * columns, 2 * rows))
     grey = cv2.resize(grey, (columns, rows)).astype(np.float32)
@@ -47,6 +52,15 @@ def refine(odds: np.ndarray, small: np.ndarray, frame: np.ndarray) -> np.ndarray
             cv2.multiply(product, guide, product, dtype=cv2.CV_32F)
             cv2.add(product, cv2.resize(offset[cells], size), alpha[y0:y1, x0:x1], dtype=cv2.CV_8U)
     return alpha
+
+
+def _without_strays(odds: np.ndarray) -> np.ndarray:
+    """An arm enters from below or from a side: drop pieces that do not, unless they are sure."""
+    count, pieces = cv2.connectedComponents((odds > 0).view(np.uint8))
+    kept = np.zeros(count, bool)
+    for evidence in (0, pieces[-1], pieces[:, 0], pieces[:, -1], pieces[odds > _SURE]):
+        kept[evidence] = True
+    return odds if kept.all() else np.where(kept[pieces], odds, np.float32(-3))
 
 
 def _boxes(mask: np.ndarray) -> list[tuple[int, ...]]:

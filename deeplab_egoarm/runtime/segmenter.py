@@ -21,7 +21,8 @@ class Segmenter:
         model: a .tflite file, a SavedModel, an export folder or a training run. By default, the
             shipped model.
         threads: LiteRT's threads for one call. By default, the cores there are, up to four.
-        refine: whether to fit the edge to the full-size frame. Without it, the alpha is the
+        refine: whether to fit the edge to the full-size frame, and drop doubtful pieces that
+            do not reach its bottom or sides. Without it, the alpha is the
             network's own probability, as it always is for networks that work at full size.
 
     Raises:
