@@ -1,6 +1,7 @@
 """The `egoarm` command: one absl program for each verb."""
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -40,6 +41,9 @@ def run(verb: str, arguments: Sequence[str] | None = None) -> int:
     """Run one verb. Bad input becomes one message on stderr and a status of 1; bad flags, 2."""
     from deeplab_egoarm.cli import program
 
+    if verb != "serve":  # the others fill the cores themselves, and these pools would only spin
+        for pool in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
+            os.environ.setdefault(pool, "1")
     module = importlib.import_module(f"{__name__}.{verb}")
     given = sys.argv[1:] if arguments is None else arguments
     return program.run(f"egoarm {verb}", module.SETTINGS, module.main, given)

@@ -134,9 +134,14 @@ def cover(image: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def blend(front: np.ndarray, alpha: np.ndarray, back: np.ndarray) -> np.ndarray:
     """Return `front` over `back`. Only the pixels with a partial alpha cost arithmetic."""
-    result = cv2.copyTo(front, alpha, back.copy())
-    edge = np.flatnonzero(cv2.inRange(alpha, 1, 254).view(bool))
-    weight = alpha.reshape(-1, 1).take(edge, axis=0).astype(np.uint16)
-    near, far = (layer.reshape(-1, 3).take(edge, axis=0) for layer in (result, back))
-    result.reshape(-1, 3)[edge] = (near * weight + far * (255 - weight) + 127) // 255
+    left, top, width, height = cv2.boundingRect(alpha)
+    result, box = back.copy(), np.s_[top : top + height, left : left + width]
+    if width:
+        alpha, part = np.ascontiguousarray(alpha[box]), result[box].copy()
+        edge = np.flatnonzero(cv2.inRange(alpha, 1, 254).view(bool))
+        weight = alpha.reshape(-1, 1).take(edge, axis=0).astype(np.uint16)
+        far = part.reshape(-1, 3).take(edge, axis=0)
+        near = cv2.copyTo(front[box], alpha, part).reshape(-1, 3).take(edge, axis=0)
+        part.reshape(-1, 3)[edge] = (near * weight + far * (255 - weight) + 127) // 255
+        result[box] = part
     return result
