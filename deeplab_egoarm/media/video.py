@@ -113,7 +113,7 @@ class Reader:
             raise InputError(f"{damaged} ({error.strerror}). Copy it again.") from error
         promised = (self.container.duration or 0) / av.time_base
         require(
-            end >= promised - max(0.25, 3 / self.rate),
+            end >= promised - max(0.25, 3 / float(self.rate)),
             f"{damaged}: it ends at {float(end):.1f} s of {promised:.1f} s. Copy it again.",
         )
 
