@@ -136,7 +136,9 @@ for data in tf.compat.v1.io.tf_record_iterator(folder + "/assets.extra/tf_servin
     inputs = {name: tf.constant(tf.make_ndarray(value)) for name, value in request.inputs.items()}
     answers |= model.signatures[request.model_spec.signature_name](**inputs)
 mask = tf.io.decode_png(answers["mask_bytes"][0])[..., 0].numpy()
-assert ((mask == 255) == (answers["SemanticPredictions"][0].numpy() == 1)).mean() > 0.98
+frame = tf.io.decode_image(inputs["image_bytes"][0])[None]
+labels = model.signatures["serving_default"](frame)["SemanticPredictions"][0].numpy()
+assert labels.any() and (mask == 255 * labels).mean() > 0.999
 assert model.signatures["alpha"](tf.zeros((3, 20, 31, 3), tf.uint8))["alpha"].shape == (3, 20, 31)
 sys.argv = ["cli", "show", "--dir", folder, "--tag_set", "serve", "--signature_def", "encoded"]
 saved_model_cli.main()
