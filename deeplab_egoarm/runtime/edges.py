@@ -5,7 +5,7 @@ import itertools
 import cv2
 import numpy as np
 
-_WINDOW = (3, 3)  # cells of that grid
+_WINDOW = (3, 3)  # cells of the filter's grid
 _FINER = 1.5  # the filter works on a grid this much finer than the network's
 _SURE = 5.0  # log-odds
 _FLATNESS = 100.0  # a variance of grey levels below which the picture shows no edge to follow
