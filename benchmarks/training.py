@@ -44,6 +44,7 @@ with tempfile.TemporaryDirectory() as scratch:
         model_variant="garden_resnet_50",
         train_crop_size=(720, 720),
         train_batch_size=BATCH,
+        fine_tune_batch_norm=True,  # as Model Garden does
     )
     config = configs.seg_deeplabv3plus_pascal().task
     config.model.num_classes, config.model.backbone.dilated_resnet.model_id = 2, 50
