@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from deeplab_egoarm import cli
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.media import images, masks, tables
-from deeplab_egoarm.synthesis import arms, scenes, stock
+from deeplab_egoarm.synthesis import arms, bystanders, scenes, stock
+from deeplab_egoarm.synthesis.canvas import Canvas
 from tests.helpers import arm_frames, as_flags, contents, green_clip, save
 
 BLUE = (10, 20, 250)
@@ -100,6 +101,25 @@ def test_a_placed_arm_enters_from_the_edge(seed, degrees, radius):
     alpha = arms.place(np.random.default_rng(seed), arm, (96, 128), degrees, radius).alpha
     rim = np.r_[alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]]
     assert rim.any() or not alpha.any()
+
+
+@given(st.integers(0, 10**6), st.floats(-180, 180))
+def test_an_attached_arm_starts_at_the_elbow_and_points_away_from_it(seed, degrees):
+    arm, elbow = arms.find_arms(*next(arm_frames(1, seed=seed)))[0], np.array([150.0, 140.0])
+    attached = arms.attach(np.random.default_rng(seed), arm, (300, 300), degrees, 8, elbow)
+    offsets = np.argwhere(attached.alpha >= 128)[:, ::-1] - elbow
+    direction = np.array([np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))])
+    assert np.hypot(*offsets.T).min() < 8
+    assert (offsets @ direction).max() == pytest.approx(attached.length, abs=8)
+
+
+@given(st.integers(0, 10**6))
+def test_a_person_opposite_is_seen_but_labelled_as_background(seed):
+    arm = arms.find_arms(*next(arm_frames(1, seed=seed)))[0]
+    canvas = Canvas(np.full((96, 96, 3), 255, np.uint8), np.zeros((96, 96), np.uint8))
+    bystanders.add_opposite(np.random.default_rng(seed), canvas, lambda: arm, np.full(3, 0.5))
+    assert np.mean(canvas.image[..., 0] < 200) > 0.03
+    assert not canvas.mask.any()
 
 
 def test_scenes_are_seeded_and_varied(inputs):

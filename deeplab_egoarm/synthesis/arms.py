@@ -73,12 +73,8 @@ def place(random: Random, arm: Arm, shape: tuple[int, ...], degrees: float, radi
     An arm that is too short to reach the edge is either moved there or drawn out from its cut.
     """
     size = np.array(shape[1::-1], float)
-    towards_shoulder = np.array([-np.sin(np.radians(degrees)), np.cos(np.radians(degrees))])
-    (a, b), (c, d) = arm.axis, towards_shoulder
-    across = random.choice([-1, 1]) * log_uniform(random, 0.85, 1.18)
-    linear = np.array([[c, -d * across], [d, c * across]]) @ np.array([[a, b], [-b, a]])
-    linear *= min(radius / arm.radius, 4)
-    tip = size * (random.uniform(0.2, 0.8, 2))
+    towards_shoulder, linear = _turn(random, arm, degrees, radius)
+    tip = size * random.uniform((0.15, 0.2), (0.85, 0.88))
     cut = (arm.cut - arm.tip) @ linear.T + tip
     # How far each point of the cut must travel towards the shoulder to leave the frame.
     exits = np.where(towards_shoulder > 0, size + 1, -2)
@@ -95,3 +91,31 @@ def place(random: Random, arm: Arm, shape: tuple[int, ...], degrees: float, radi
         for layer in (arm.colour, arm.alpha)
     )
     return Arm(colour, alpha, tip, cut, min(radius, 4 * arm.radius))
+
+
+def attach(
+    random: Random,
+    arm: Arm,
+    shape: tuple[int, ...],
+    degrees: float,
+    radius: float,
+    elbow: np.ndarray,
+) -> Arm:
+    """Return `arm` in a frame of `shape`, starting at `elbow` and not at the frame's edge."""
+    _, linear = _turn(random, arm, degrees, radius)
+    shift = elbow - linear @ arm.cut.mean(axis=0)
+    colour, alpha = (
+        cv2.warpAffine(layer, np.column_stack([linear, shift]), shape[1::-1], borderMode=border)
+        for layer, border in ((arm.colour, cv2.BORDER_REPLICATE), (arm.alpha, cv2.BORDER_CONSTANT))
+    )
+    tip, cut = linear @ arm.tip + shift, arm.cut @ linear.T + shift
+    return Arm(colour, alpha, tip, cut, min(radius, 4 * arm.radius))
+
+
+def _turn(random: Random, arm: Arm, degrees: float, radius: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the arm's new axis, and the matrix that turns, scales and perhaps mirrors it."""
+    axis = np.array([-np.sin(np.radians(degrees)), np.cos(np.radians(degrees))])
+    (a, b), (c, d) = arm.axis, axis
+    across = random.choice([-1, 1]) * log_uniform(random, 0.85, 1.18)
+    linear = np.array([[c, -d * across], [d, c * across]]) @ np.array([[a, b], [-b, a]])
+    return axis, linear * min(radius / arm.radius, 4)

@@ -52,8 +52,10 @@ def develop(random: Random, image: np.ndarray) -> np.ndarray:
     mean = np.array(cv2.mean(image[::4, ::4])[:3]) + 8
     balance = (mean.mean() / mean) ** (random.uniform(0, 1) if random.random() < 0.4 else 0)
     warmth = random.normal(0, 0.09) * np.array([1, 0, -1]) + random.normal(0, 0.025, 3)
+    if random.random() < 0.08:  # lamps that the camera did not correct for
+        warmth = warmth - random.uniform(0, (0.1, 0.3, 0.9))
     exposure = np.exp(random.normal(0.04, 0.2)) * (120 / mean.mean()) ** random.uniform(0, 0.6)
-    if random.random() < 0.07:
+    if random.random() < 0.1:
         exposure *= random.uniform(0.35, 0.7)
     image = textures.tint(
         image, balance * np.exp(warmth) * exposure, log_uniform(random, 0.75, 1.35)

@@ -1,25 +1,17 @@
 """Training pictures made on demand: real frames restyled, and arms composited over other scenes."""
 
 import dataclasses
+import functools
 
 import cv2
 import numpy as np
 
-from deeplab_egoarm.media import images, masks
-from deeplab_egoarm.synthesis import arms, camera, stock, textures, wardrobe
+from deeplab_egoarm.media import masks
+from deeplab_egoarm.synthesis import arms, bystanders, camera, stock, textures, wardrobe
+from deeplab_egoarm.synthesis.canvas import Canvas
 from deeplab_egoarm.synthesis.textures import Random, log_uniform
 
 Pair = tuple[np.ndarray, np.ndarray]
-
-
-@dataclasses.dataclass
-class _Canvas:
-    image: np.ndarray
-    mask: np.ndarray
-
-    def paste(self, colour: np.ndarray, alpha: np.ndarray, label: int) -> None:
-        self.image = images.blend(colour, alpha, self.image)
-        cv2.copyTo(np.full_like(alpha, label), alpha >> 7, self.mask)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +30,7 @@ class Scenes:
         canvas = self._composite(random) if composite else self._restyled_frame(random)
         return camera.develop(random, canvas.image), canvas.mask
 
-    def _frame(self, random: Random) -> _Canvas:
+    def _frame(self, random: Random) -> Canvas:
         image, mask = self.frames.draw(random)
         zoom, centre = log_uniform(random, 0.85, 1.35), None
         if random.random() < 0.3:  # a narrow lens, or a hand close to the face
@@ -51,11 +43,9 @@ class Scenes:
                     0.15 / zoom,
                 ]
         matrix = camera.view(random, image.shape, self.shape, zoom, centre)
-        return _Canvas(
-            camera.warp(image, matrix, self.shape), camera.warp(mask, matrix, self.shape)
-        )
+        return Canvas(camera.warp(image, matrix, self.shape), camera.warp(mask, matrix, self.shape))
 
-    def _restyled_frame(self, random: Random) -> _Canvas:
+    def _restyled_frame(self, random: Random) -> Canvas:
         canvas = self._frame(random)
         if random.random() < 0.5:
             light = wardrobe.scene_light(random, canvas.image)
@@ -66,7 +56,7 @@ class Scenes:
                 arm = wardrobe.dressed(random, arm, light, sleeve=0.45)
                 canvas.paste(arm.colour, arm.alpha, masks.ARM)
         if self.cutouts and random.random() < 0.2:
-            own = _Canvas(canvas.image, canvas.mask.copy())
+            own = Canvas(canvas.image, canvas.mask.copy())
             self._add_other_person(random, canvas)
             for new, old in ((canvas.image, own.image), (canvas.mask, own.mask)):
                 cv2.copyTo(old, own.mask, new)  # the wearer's arms are nearer
@@ -79,11 +69,11 @@ class Scenes:
         matrix = camera.view(random, picture.shape, self.shape, log_uniform(random, 1, max_zoom))
         return camera.warp(picture, matrix, self.shape)
 
-    def _composite(self, random: Random) -> _Canvas:
+    def _composite(self, random: Random) -> Canvas:
         if self.frames and (not self.backgrounds or random.random() < 0.2):
             canvas = self._frame(random)
         else:
-            canvas = _Canvas(self._background(random), np.zeros(self.shape, np.uint8))
+            canvas = Canvas(self._background(random), np.zeros(self.shape, np.uint8))
             if random.random() < 0.3:  # a table or a floor
                 self._add_object(random, canvas, (random.random(), random.uniform(0.9, 1.2)), 0.7)
             for _ in range(random.integers(3)):
@@ -91,11 +81,11 @@ class Scenes:
             if random.random() < 0.3:  # a leg, a plank or a table's edge: long, but with no hand
                 place = (random.random(), random.uniform(0.6, 1.1))
                 self._add_object(random, canvas, place, random.uniform(0.3, 0.5), slenderness=0.3)
-            if random.random() < 0.35:
+            if random.random() < 0.4:
                 self._add_other_person(random, canvas)
         light = wardrobe.scene_light(random, canvas.image)
         tone = wardrobe.skin_tone(random) * light
-        radius = min(self.shape) * log_uniform(random, 0.06, 0.24)
+        radius = min(self.shape) * log_uniform(random, 0.045, 0.24)
         count = 1 if (canvas.mask == masks.ARM).any() else random.choice(3, p=(0.12, 0.43, 0.45))
         for side in random.permutation([-1, 1])[:count]:
             degrees = np.clip(side * random.normal(28, 30), -100, 100)
@@ -116,7 +106,7 @@ class Scenes:
         arm = wardrobe.with_skin(random, arm, tone**match * arm.hand_colour() ** (1 - match))
         return wardrobe.dressed(random, arm, light, sleeve=0.4)
 
-    def _add_shadow(self, random: Random, canvas: _Canvas, arm: arms.Arm) -> None:
+    def _add_shadow(self, random: Random, canvas: Canvas, arm: arms.Arm) -> None:
         small = cv2.resize(arm.alpha, (48, 48)).astype(np.float32) / 255
         offset = np.column_stack([np.eye(2), random.normal(0, 2.5, 2)])
         shadow = cv2.warpAffine(small, offset, (48, 48), borderMode=cv2.BORDER_REPLICATE)
@@ -126,7 +116,7 @@ class Scenes:
     def _add_object(
         self,
         random: Random,
-        canvas: _Canvas,
+        canvas: Canvas,
         centre: tuple[float, float] | np.ndarray,
         size: float,
         slenderness: float = 1,
@@ -144,23 +134,17 @@ class Scenes:
         colour = textures.fabric(random, self.shape) if cloth else self._background(random, 4)
         canvas.paste(colour, alpha, masks.BACKGROUND)
 
-    def _add_other_person(self, random: Random, canvas: _Canvas) -> None:
-        """Paste someone who faces the wearer: a whole person, arms that reach in, or both."""
+    def _add_other_person(self, random: Random, canvas: Canvas) -> None:
+        """Paste someone who faces the wearer: standing, seated, or only arms that reach in."""
         light, kind = wardrobe.scene_light(random, canvas.image), random.random()
-        if self.bystanders and kind < 0.6:
-            colour, alpha = self.bystanders.draw(random)
-            left, top, width, height = cv2.boundingRect(alpha)
-            scale = min(3, self.shape[0] * random.uniform(0.5, 1.1) / max(width, height, 1))
-            foot = self.shape[::-1] * np.array(
-                [random.uniform(0.2, 0.8), random.uniform(0.45, 0.85)]
-            )
-            linear = np.diag([random.choice([-1, 1]) * random.uniform(0.6, 1), 1]) * scale
-            matrix = np.column_stack([linear, foot - linear @ [left + width / 2, top + height]])
-            colour, alpha = (cv2.warpAffine(x, matrix, self.shape[::-1]) for x in (colour, alpha))
-            canvas.paste(textures.tint(colour, light), alpha, masks.BACKGROUND)
-        if not self.bystanders or kind > 0.3:
+        if self.bystanders and kind < 0.4:
+            bystanders.add_photographed(random, canvas, self.bystanders.draw(random), light)
+        if kind > 0.5:
+            draw_arm = functools.partial(stock.draw_arm, self.cutouts, random)
+            bystanders.add_opposite(random, canvas, draw_arm, light)
+        elif kind > 0.25:
             tone = wardrobe.skin_tone(random) * light
-            radius = min(self.shape) * log_uniform(random, 0.035, 0.09)
+            radius = min(self.shape) * log_uniform(random, 0.035, 0.11)
             for side in random.permutation([-1, 1])[: random.integers(1, 3)]:
                 degrees = 180 + side * random.uniform(0, 38)
                 arm = self._arm(random, degrees, radius, tone, light)

@@ -27,7 +27,9 @@ def scene_light(random: Random, scene: np.ndarray) -> np.ndarray:
     """Guess the light in a scene, as a gain for each channel, from part of its mean colour."""
     mean = np.array(cv2.mean(scene[::4, ::4])[:3]) + 8
     level = (mean.mean() / 125) ** random.uniform(0.2, 0.7) * np.exp(random.normal(0.1, 0.15))
-    return level * (mean / mean.mean()) ** random.uniform(0.1, 0.7)
+    # A warm scene is mostly lit so; a blue or green one mostly holds things of that colour.
+    cast = random.uniform(0.3, 0.9) if mean.argmax() == 0 else random.uniform(0.1, 0.5)
+    return level * (mean / mean.mean()) ** cast
 
 
 def with_skin(random: Random, arm: Arm, target: np.ndarray) -> Arm:
@@ -79,7 +81,12 @@ def _sleeve(
     )
     degrees = float(np.degrees(np.arctan2(*arm.axis)))
     cloth = textures.tint(textures.fabric(random, arm.alpha.shape, degrees), light)
-    small = cv2.resize(cover, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    bulge = cv2.GaussianBlur(small.astype(np.float32), (0, 0), arm.radius / 7 + 0.3) / 255
+    return rounded(random, cloth, cover, arm.radius), cover
+
+
+def rounded(random: Random, colour: np.ndarray, alpha: np.ndarray, radius: float) -> np.ndarray:
+    """Shade flat `colour` as a tube of `radius` whose outline is `alpha`."""
+    small = cv2.resize(alpha, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    bulge = cv2.GaussianBlur(small.astype(np.float32), (0, 0), radius / 7 + 0.3) / 255
     bulge = np.roll(bulge, random.integers(-1, 2, 2), (0, 1))
-    return textures.shade(cloth, 1 + random.uniform(0.3, 1.1) * (bulge - 0.75)), cover
+    return textures.shade(colour, 1 + random.uniform(0.3, 1.1) * (bulge - 0.75))
