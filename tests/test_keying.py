@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deeplab_egoarm.media import files, images, masks, tables
 from deeplab_egoarm.synthesis import generated, keying
-from tests.helpers import ROOT, green_clip, iou, noise, save
+from tests.helpers import ROOT, green_clip, iou, lossless_video, noise, save
 
 GREEN, SKIN = (40, 180, 60), (205, 150, 125)
 
@@ -42,6 +42,17 @@ def test_generated_arms_are_keyed_on_green_and_on_blue(seed, order):
     screen = np.ascontiguousarray(generated.green_screen(random, 300, 300)[..., order])
     frame, truth = next(generated.footage(random, person, screen, 1))
     assert iou(keying.key_auto(frame).alpha >= 128, truth >= 128) > 0.93
+
+
+def test_a_backdrop_that_changes_midway_is_found_again(tmp_path, egoarm):
+    frames = [
+        np.full((96, 96, 3), colour, np.uint8) for colour in [GREEN] * 2 + [(30, 60, 200)] * 2
+    ]
+    for index, frame in enumerate(frames):
+        frame[40:, 10 * index + 10 : 10 * index + 40] = SKIN
+    egoarm("key", input=lossless_video(tmp_path / "a.mov", frames), output=tmp_path, every=1)
+    for frame, path in zip(frames, files.find(tmp_path / "masks"), strict=True):
+        assert iou(masks.read_values(path) >= 128, frame[..., 0] == SKIN[0]) > 0.97
 
 
 def test_the_papers_thresholds_remove_the_green_not_the_arm(tmp_path, egoarm):

@@ -44,6 +44,9 @@ def run(verb: str, arguments: Sequence[str] | None = None) -> int:
     if verb != "serve":  # the others fill the cores themselves, and these pools would only spin
         for pool in ("OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS"):
             os.environ.setdefault(pool, "1")
+    # glibc hands freed frames back to the system, and faults them in again, until it has freed one
+    # large block (mallopt(3), M_MMAP_THRESHOLD). That would be a fifth of `key`'s time.
+    bytes(30 << 20)
     module = importlib.import_module(f"{__name__}.{verb}")
     given = sys.argv[1:] if arguments is None else arguments
     return program.run(f"egoarm {verb}", module.SETTINGS, module.main, given)

@@ -1,6 +1,8 @@
 """Finding a backdrop: its colour at every point, and how far each pixel is from it."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -20,7 +22,7 @@ class Backdrop:
     colour: np.ndarray  # its typical RGB
     tolerance: float  # grey levels that it strays from its own hue
 
-    @property
+    @functools.cached_property
     def is_screen(self) -> bool:
         """Whether it is yellow, green or blue, unlike skin, wood and white walls."""
         hue, saturation, _ = cv2.cvtColor(self.colour[None, None] / 255, cv2.COLOR_RGB2HSV)[0, 0]
@@ -34,28 +36,36 @@ class Backdrop:
         backdrop's colour. Black cloth lies near that line too: it is told from a shadow by being
         dark and having lost the backdrop's tint.
         """
-        size, pixels = image.shape[1::-1], image.astype(np.float32)
-        level = np.linalg.norm(self.field, axis=2) + 1e-3
-        along = _total(pixels * cv2.resize(self.field / level[..., None], size))
-        off_line = cv2.sqrt(cv2.max(_total(pixels * pixels) - along * along, 0))
+        pixels = [plane.astype(np.float32) for plane in cv2.split(image)]
+        *line, level = self._line_and_level(image.shape[1::-1])
+        along = _dot(pixels, line)
+        off_line = cv2.sqrt(cv2.max(_dot(pixels, pixels) - along * along, 0))
         saturation = float(np.ptp(self.colour) / (self.colour.max() + 1e-3))
         distance = off_line / (self.tolerance + (0.03 + 0.13 * saturation) * along)
-        brightness = along / cv2.resize(level, size)
+        brightness = along / level
         darkness = 2.5 - 3.5 * brightness
         if self.is_screen:
             tint = self.colour - self.colour.mean()
             tint *= np.linalg.norm(self.colour) / (tint @ tint)
-            kept = cv2.blur(cv2.transform(pixels, tint[None]), (3, 3)) / (along + 0.5)
+            kept = cv2.blur(_dot(pixels, tint), (3, 3)) / (along + 0.5)
             darkness = cv2.min(darkness, cv2.max(2.1 - 3 * kept, 2 - 8 * brightness))
         return cv2.max(distance, cv2.max(darkness, 0.3 * brightness)), brightness
+
+    def _line_and_level(self, size: tuple[int, ...]) -> list[np.ndarray]:
+        """Return the three planes of the backdrop's unit colour, and its brightness."""
+        level = np.linalg.norm(self.field, axis=2) + 1e-3
+        return [cv2.resize(p, size) for p in (*cv2.split(self.field / level[..., None]), level)]
 
 
 def is_screen_colour(hue: np.ndarray, saturation: np.ndarray) -> np.ndarray:
     return (hue >= 45) & (hue <= 255) & (saturation >= 0.12)
 
 
-def _total(channels: np.ndarray) -> np.ndarray:
-    return cv2.transform(channels, np.ones((1, 3), np.float32))
+def _dot(first: Sequence[np.ndarray], second: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    total = first[0] * second[0]
+    for channel in (1, 2):
+        total += first[channel] * second[channel]
+    return total
 
 
 _y, _x = (axis.ravel() for axis in np.mgrid[-1 : 1 : _SIDE * 1j, -1 : 1 : _SIDE * 1j])

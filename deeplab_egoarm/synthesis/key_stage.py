@@ -2,7 +2,8 @@
 
 import collections
 import dataclasses
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import cv2
@@ -11,10 +12,12 @@ import numpy as np
 from deeplab_egoarm.errors import InputError, raise_all, require
 from deeplab_egoarm.media import files, images, parallel, sheets, tables, video
 from deeplab_egoarm.synthesis import keyed_set, keying
+from deeplab_egoarm.synthesis.backdrop import Backdrop
 from deeplab_egoarm.synthesis.settings import KeySettings
 
 _SET_ASIDE = "set_aside"
 _REVIEWED = 160
+_FRAMES_A_BACKDROP = 5  # a backdrop hardly changes in this many, so one fit serves them all
 Row = dict[str, str]
 
 
@@ -23,6 +26,7 @@ class _Shot:
     name: str
     clip: str
     picture: Path | np.ndarray
+    recent_backdrop: Callable[[], Backdrop | None] = lambda: None
 
 
 def run(settings: KeySettings) -> str:
@@ -49,7 +53,7 @@ def run(settings: KeySettings) -> str:
             row = {"name": shot.name, "clip": shot.clip, "status": status, "reason": reason}
             return dict(attributes.get(shot.clip, {})) | row
 
-        shots = _shots(clips, settings.every, problems)
+        shots = _shots(clips, settings, problems)
         rows = list(parallel.progress(parallel.ordered_map(key, shots), "Keying"))
         raise_all(problems)
         _doubt_stray_frames(rows, work)
@@ -87,19 +91,26 @@ def _footage(settings: KeySettings) -> tuple[dict[str, Path], dict[str, Mapping[
     return {name: path for name, path in clips.items() if name not in rooms}, dict(attributes)
 
 
-def _shots(clips: Mapping[str, Path], every: int, problems: list[str]) -> Iterator[_Shot]:
+def _shots(
+    clips: Mapping[str, Path], settings: KeySettings, problems: list[str]
+) -> Iterator[_Shot]:
     for clip, path in clips.items():
         if not files.is_video(path):
             yield _Shot(clip, clip, path)
             continue
         try:
             with video.Reader(path) as reader:
-                for frame in reader.frames(every):
+                fitted = -_FRAMES_A_BACKDROP
+                for frame in reader.frames(settings.every):
+                    if frame.index >= fitted + _FRAMES_A_BACKDROP:
+                        screens_only = settings.method == "auto"
+                        find = functools.partial(keying.find_backdrop, frame.image, screens_only)
+                        fitted, recent = frame.index, functools.cache(find)
                     name = f"{clip}_{frame.index:06}"
                     require(
                         name not in clips, f"{clips.get(name)} is named like a frame of {path}."
                     )
-                    yield _Shot(name, clip, frame.image)
+                    yield _Shot(name, clip, frame.image, recent)
         except InputError as error:
             problems.append(str(error))
 
@@ -113,7 +124,7 @@ def _key(shot: _Shot, work: Path, settings: KeySettings) -> str:
     if settings.method == "hsv":
         keyed = keying.key_hsv(image, settings.h1, settings.h2, settings.s1)
     else:
-        keyed = keying.key_auto(image, screens_only=settings.method == "auto")
+        keyed = keying.key_auto(image, settings.method == "auto", shot.recent_backdrop())
     if keyed.fault:
         images.write_image(work / _SET_ASIDE / f"{shot.name}.jpg", images.shrink(image, 480))
         return keyed.fault

@@ -8,7 +8,7 @@ import numpy as np
 from deeplab_egoarm.media import images
 from deeplab_egoarm.synthesis import backdrop as backdrops
 
-_WORKING_SIDE = 384  # regions are found at this size; only their edges are worked at full size
+_WORKING_SIDE = 360  # regions are found at this size; only their edges are worked at full size
 _SPECK = 0.0008  # of the frame: smaller islands and holes are noise
 _MIN_ARM, _MAX_ARM = 0.002, 0.85  # shares of the frame
 _MAX_PIECES = 6
@@ -32,10 +32,23 @@ class Keyed:
 NO_BACKDROP = "no even green, blue or yellow backdrop"
 
 
-def key_auto(image: np.ndarray, screens_only: bool = True) -> Keyed:
-    """Key a frame against the backdrop found in it."""
+def find_backdrop(image: np.ndarray, screens_only: bool) -> backdrops.Backdrop | None:
+    return backdrops.find(images.shrink(image, _WORKING_SIDE), screens_only)
+
+
+def key_auto(
+    image: np.ndarray, screens_only: bool = True, recent: backdrops.Backdrop | None = None
+) -> Keyed:
+    """Key a frame against the backdrop found in it, or a `recent` frame's if that still fits."""
     small = images.shrink(image, _WORKING_SIDE)
-    backdrop = backdrops.find(small, screens_only)
+    if recent and not (keyed := _key_against(image, small, recent)).fault:
+        return keyed
+    return _key_against(image, small, backdrops.find(small, screens_only))
+
+
+def _key_against(
+    image: np.ndarray, small: np.ndarray, backdrop: backdrops.Backdrop | None
+) -> Keyed:
     refused = Keyed(np.zeros(image.shape[:2], np.uint8), image, NO_BACKDROP)
     if backdrop is None:
         return refused
@@ -130,51 +143,55 @@ def _soften(
     half = (small.shape[1] + 1) // 2, (small.shape[0] + 1) // 2
     places = rows * half[1] // height * half[0] + columns * half[0] // width
     inner = cv2.erode(region, np.ones((3, 3), np.uint8))
-    front, _ = _local_mean(small, inner, half, places)
-    back, known = _local_mean(small, 1 - reach, half, places)
-    back[~known] = cv2.resize(backdrop.field, half).reshape(-1, 3)[places[~known]]
-    pixels = image.reshape(-1, 3).take(edge, axis=0).astype(np.float32)
+    rgba = cv2.cvtColor(small, cv2.COLOR_RGB2RGBA)
+    front, _ = _local_mean(rgba, inner, half, places)
+    back, known = _local_mean(rgba, 1 - reach, half, places)
+    unknown = np.flatnonzero(~known)
+    back[:, unknown] = _planes(cv2.resize(backdrop.field, half), places[unknown])
+    pixels = _planes(image, edge)
     # In dim footage both arm and backdrop fade towards black at an edge. Brightness then says less
     # than hue, and less of the arm's colour counts as solid.
     shading, full = (
         np.interp(backdrop.colour.max(), (55, 110), ends) for ends in ((0.93, 0.6), (0.4, 0.85))
     )
-    line = back / (np.sqrt(_dot(back, back)) + 1e-3)
-    contrast = front - back
-    contrast -= np.float32(shading) * _dot(contrast, line) * line
-    share = _dot(pixels - back, contrast) / (_dot(front - back, contrast) + 1e-3)
+    step = front - back
+    contrast = step - np.float32(shading) * _dot(step, back) / (_dot(back, back) + 1e-3) * back
+    share = _dot(pixels - back, contrast) / (_dot(step, contrast) + 1e-3)
     opacity = np.clip((share / np.float32(full) - 0.1) / 0.9, 0, 1)
-    alpha.reshape(-1)[edge] = (255.49 * opacity[:, 0]).astype(np.uint8)
-    colour = image.copy()
-    unmixed = pixels + (1 - np.clip(share, 0, 1)) * (front - back)
-    colour.reshape(-1, 3)[edge] = np.clip(unmixed, 0, 255).astype(np.uint8)
-    return alpha, _despill(colour, backdrop)
+    alpha.reshape(-1)[edge] = (255.49 * opacity).astype(np.uint8)
+    unmixed = np.clip(pixels + (1 - np.clip(share, 0, 1)) * step, 0, 255).astype(np.uint8)
+    planes = list(cv2.split(image))
+    for plane, values in zip(planes, unmixed, strict=True):
+        plane.reshape(-1)[edge] = values
+    _despill(planes, backdrop)
+    return alpha, cv2.merge(planes)
+
+
+def _planes(image: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Return pixels as channels × N floats, on which NumPy is much faster than on N × channels."""
+    return image.reshape(-1, image.shape[2]).take(places, axis=0).T.astype(np.float32, order="C")
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", first, second)[:, None]
+    return (first * second).sum(axis=0)
 
 
 def _local_mean(
-    image: np.ndarray, where: np.ndarray, size: tuple[int, int], places: np.ndarray
+    rgba: np.ndarray, where: np.ndarray, size: tuple[int, int], places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean colour of the `where` pixels near each place, and whether there are any."""
-    layers = cv2.resize(cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), where), size)
-    sums = cv2.boxFilter(layers, cv2.CV_16U, (5, 5), normalize=False)
-    sums = sums.reshape(-1, 4).take(places, axis=0).astype(np.float32)
-    known = sums[:, 3] > 0
-    sums[~known] = cv2.mean(layers)
-    return 255 * sums[:, :3] / (sums[:, 3:] + 1e-6), known
+    layers = cv2.resize(cv2.copyTo(rgba, where), size)
+    sums = _planes(cv2.boxFilter(layers, cv2.CV_16U, (5, 5), normalize=False), places)
+    known = sums[3] > 0
+    sums[:, np.flatnonzero(~known)] = np.array(cv2.mean(layers))[:, None]
+    return sums[:3] * (255 / (sums[3] + 1e-6)), known
 
 
-def _despill(colour: np.ndarray, backdrop: backdrops.Backdrop) -> np.ndarray:
+def _despill(planes: list[np.ndarray], backdrop: backdrops.Backdrop) -> None:
     """Cap the backdrop's strongest channel at the larger of the other two.
 
     Skin never exceeds that cap for green or blue, so only reflected backdrop light changes.
     """
     channel = int(backdrop.colour.argmax())
-    if channel == 0 or not backdrop.is_screen:
-        return colour
-    planes = list(cv2.split(colour))
-    planes[channel] = cv2.min(planes[channel], cv2.max(planes[0], planes[3 - channel]))
-    return cv2.merge(planes)
+    if channel and backdrop.is_screen:
+        cv2.min(planes[channel], cv2.max(planes[0], planes[3 - channel]), planes[channel])
