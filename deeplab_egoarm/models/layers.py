@@ -23,6 +23,7 @@ class Style:
     epsilon: float
     activation: str = "relu"
     symmetric_padding: bool = False  # strided convolutions pad both sides, unlike "SAME"
+    variance_floor: float = 0  # added to a batch's variance, and so to the one that is stored
 
     def conv(self, x: Tensor, scope: str, filters: int, size: int = 1, **options: Any) -> Tensor:
         """Apply a convolution, batch norm and the activation. `options` go to `Conv`."""
@@ -59,11 +60,13 @@ class Conv(keras.layers.Layer):
         activation: str = "linear",
         symmetric_padding: bool = False,
         stddev: float | None = None,
+        variance_floor: float = 0,
     ) -> None:
         super().__init__(name=scope.replace("/", "."))
         self.scope, self.filters, self.size = scope, filters, size
         self.stride, self.rate, self.epsilon = stride, rate, epsilon
         self.activation, self.symmetric_padding, self.stddev = activation, symmetric_padding, stddev
+        self.variance_floor = variance_floor
         self.batch_norm_decay: float | None = 0.9  # None freezes the statistics
 
     def build(self, input_shape: tuple[int, ...]) -> None:
@@ -110,7 +113,8 @@ class Conv(keras.layers.Layer):
         # One value per channel has no statistics: image pooling at batch 1 would lose its input.
         single_value = x.shape[:3] == [1, 1, 1]
         if training and self.epsilon and self.batch_norm_decay is not None and not single_value:
-            x = self._normalise(self._convolve(x, self.kernel.value), self.batch_norm_decay)
+            x = self._convolve(x, self.kernel.value)
+            x = self._normalise(x, self.epsilon, self.batch_norm_decay)
         else:
             kernel, bias = self._folded()
             x = tf.nn.bias_add(self._convolve(x, kernel), tf.cast(bias, x.dtype))
@@ -123,10 +127,11 @@ class Conv(keras.layers.Layer):
         kernel = self.kernel.value * (scale if self.filters else scale[:, None])
         return kernel, self.beta.value - self.mean.value * scale
 
-    def _normalise(self, x: Tensor, decay: float) -> Tensor:
+    def _normalise(self, x: Tensor, epsilon: float, decay: float) -> Tensor:
         x, mean, variance = tf.compat.v1.nn.fused_batch_norm(
-            x, self.gamma.value, self.beta.value, epsilon=self.epsilon
+            x, self.gamma.value, self.beta.value, epsilon=epsilon + self.variance_floor
         )
+        variance += self.variance_floor
         self.mean.assign(self.mean.value * decay + mean * (1 - decay))
         self.variance.assign(self.variance.value * decay + variance * (1 - decay))
         return x

@@ -5,7 +5,9 @@ from deeplab_egoarm.models.backbones import Features, Strides
 from deeplab_egoarm.models.layers import Style, Tensor
 
 ROOT = "MobilenetV4"
-_STYLE = Style(epsilon=1e-5)
+# Many channels of the ImageNet weights have almost no variance. Without a floor, batch norm
+# magnifies the rare times that they fire, and the loss falls more slowly.
+_STYLE = Style(epsilon=1e-5, variance_floor=1e-3)
 # Inverted bottlenecks: first depthwise size, middle depthwise size (0 = none), expansion, width.
 _STAGES = {
     2: [(5, 5, 3, 96), *[(0, 3, 2, 96)] * 4, (3, 0, 4, 96)],
