@@ -1,8 +1,13 @@
 """Small generated inputs."""
 
 import contextlib
+import functools
+import os
+import resource
+import struct
 import subprocess
 import sys
+import zlib
 from fractions import Fraction
 from pathlib import Path
 
@@ -14,6 +19,8 @@ from deeplab_egoarm.media import images, video
 from deeplab_egoarm.synthesis import generated
 
 ROOT = Path(__file__).parent.parent
+# Each thread reserves memory, so a cap on it must not depend on the machine's cores.
+FEW_THREADS = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "2"}
 
 
 def as_flags(flags):
@@ -27,6 +34,42 @@ def start(verb, env=None, preexec_fn=None, **flags):
     command = [sys.executable, "-m", "deeplab_egoarm", verb, *as_flags(flags)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     return subprocess.Popen(command, text=True, env=env, preexec_fn=preexec_fn, **pipes)
+
+
+def stop_after(monkeypatch, owner, name, count):
+    """Let `count` calls of a function through, interrupt the next, and list those that run."""
+    original, calls, stops = getattr(owner, name), [], [KeyboardInterrupt]
+
+    def counted(*arguments):
+        if len(calls) == count and stops:
+            raise stops.pop()
+        calls.append(arguments)
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, counted)
+    return calls
+
+
+@contextlib.contextmanager
+def full_disk(size):
+    """Let this process write no file larger than `size`."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@functools.cache
+def blank_png(side):
+    """A whole one-bit PNG, which is small on disk at any size."""
+    header = struct.pack(">IIBBBBB", side, side, 1, 0, 0, 0, 0)
+    pixels = zlib.compress(bytes(side * (1 + -(-side // 8))), 1)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+        for chunk in (b"IHDR" + header, b"IDAT" + pixels, b"IEND")
+    )
 
 
 def save(path, pixels, **options):

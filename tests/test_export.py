@@ -59,6 +59,29 @@ def test_pain_22_a_run_a_saved_model_and_a_tflite_agree_at_any_size(root):
         assert min(scoring.agreement(alpha, other(frame)) for other in others) >= 0.999
 
 
+def test_an_export_survives_a_full_disk_and_a_stop_and_converts_nothing_twice(
+    root, tmp_path, egoarm, refused, monkeypatch
+):
+    from deeplab_egoarm.export import saved_model, tflite
+
+    flags = {
+        "checkpoint_path": root / "run",
+        "export_path": tmp_path,
+        "precisions": ["float32", "float16"],
+    }
+    with helpers.full_disk(1 << 20):
+        assert "File too large" in refused("export", **flags)
+    saved = helpers.stop_after(monkeypatch, saved_model, "write", 2)
+    converted = helpers.stop_after(monkeypatch, tflite, "convert", 1)
+    egoarm("export", **flags, status=130)
+    assert not list(tmp_path.glob("[!.]*"))
+    egoarm("export", **flags)
+    assert (len(saved), [call[1] for call in converted]) == (1, ["float32", "float16"])
+    assert [path.name for path in tmp_path.iterdir()] == ["1"]
+    for name in ("sample/output_float32.f32", "sample/output_float16.f32"):
+        assert (tmp_path / "1" / name).read_bytes() == (root / "export/1" / name).read_bytes()
+
+
 def test_pain_28_the_gpu_file_is_static_and_passes_the_analyser(root):
     report = files.read_json(root / "export/1/export.json")["files"]["float16"]
     assert report["gpu_compatible"]

@@ -209,6 +209,17 @@ def test_pain_03_and_16_small_arms_are_overfitted_and_inference_agrees_with_trai
     assert abs(inference - training) < 0.05
 
 
+def test_a_variance_floor_is_stored_so_that_inference_matches_training(tf):
+    from deeplab_egoarm.models.layers import Conv
+
+    layer = Conv("faint", 4, epsilon=1e-5, variance_floor=1e-3)
+    layer.batch_norm_decay = 0.0
+    faint = tf.random.stateless_normal((8, 16, 16, 3), (0, 0), stddev=0.003)
+    trained = layer(faint, training=True)
+    assert 0 < np.std(trained) < 0.2
+    np.testing.assert_allclose(layer(faint), trained, atol=1e-4)
+
+
 def test_pain_19_a_resumed_run_equals_an_unbroken_one(flags, tmp_path, egoarm, refused):
     run, flags = (
         flags["train_logdir"],
@@ -253,6 +264,20 @@ def test_pain_19_and_18_a_worse_score_or_a_nan_leaves_the_best_alone(
     events = (tf.compat.v1.train.summary_iterator(str(path)) for path in (run / "events").iterdir())
     tags = {value.tag for file in events for event in file for value in event.summary.value}
     assert tags >= {"loss", "learning_rate", "validation_iou", "training_batch"}
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_the_run_then_completes(flags, egoarm, refused):
+    run, flags = flags["train_logdir"], flags | {"training_number_of_steps": 4}
+    egoarm("train", **flags, stop_at_step=2)
+    before = helpers.contents(run / "checkpoints"), (run / "best.safetensors").read_bytes()
+    with helpers.full_disk(1 << 20):
+        assert "best.safetensors: File too large" in refused("train", **flags)
+    assert (
+        helpers.contents(run / "checkpoints"),
+        (run / "best.safetensors").read_bytes(),
+    ) == before
+    assert "Resuming from step 2" in egoarm("train", **flags).out
+    assert checkpoint(run, 4).progress == {"step": 4}
 
 
 def test_pain_03_a_set_with_no_arm_is_refused_before_step_one(flags, tmp_path, refused):

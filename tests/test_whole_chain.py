@@ -33,7 +33,11 @@ def test_adapt_turns_two_clips_into_a_better_model(tf, tmp_path, egoarm, refused
                 writer.write(room[:, 4 * step : 4 * step + 160])
         if count == 10:
             assert "Film for longer" in refused("adapt", **flags)
-    out = egoarm("adapt", **flags, steps=30, keep_general=0).out
+    flags |= {"steps": 30, "keep_general": 0}
+    with helpers.full_disk(2 << 20):
+        assert "File too large" in refused("adapt", **flags)
+    assert not flags["output"].exists()
+    out = egoarm("adapt", **flags).out
     before, after = map(float, re.search(r"([\d.]+) before, ([\d.]+) after", out).groups())
     assert after > before
     assert Segmenter(flags["output"])(helpers.noise()).shape == (32, 32)

@@ -72,4 +72,4 @@ class Dataset:
     def files(self) -> list[Path]:
         """Return the files that the samples are read from, where they have their own."""
         paths = (path for sample in self.samples for path in (sample.image, sample.mask_path))
-        return [path for path in paths if isinstance(path, Path) and path.exists()]
+        return [path for path in dict.fromkeys(paths) if isinstance(path, Path) and path.exists()]

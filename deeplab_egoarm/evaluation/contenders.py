@@ -54,4 +54,5 @@ def _open(
     else:
         predict = open_checkpoint(source)
     views = baselines.averaged(predict, settings.eval_scales, settings.add_flipped_images)
-    return Contender(name, views, [p for p in (path, *path.rglob("*")) if p.is_file()])
+    parts = (path, Path(f"{path}.index"), *sorted(path.rglob("*")))
+    return Contender(name, views, [part for part in parts if part.is_file()])

@@ -4,15 +4,13 @@ import contextlib
 import dataclasses
 from pathlib import Path
 
-import numpy as np
-
 from deeplab_egoarm.datasets import catalogue
 from deeplab_egoarm.datasets.sample import Dataset
 from deeplab_egoarm.datasets.spec import Spec
 from deeplab_egoarm.errors import require
 from deeplab_egoarm.evaluation import contenders, report, results, scoring
 from deeplab_egoarm.evaluation.settings import EvalSettings
-from deeplab_egoarm.media import files, outputs
+from deeplab_egoarm.media import journal, outputs
 
 
 def run(
@@ -44,9 +42,7 @@ def run(
         scored = []
         for row, dataset in enumerate(datasets):
             scores = {
-                entrant.name: _score(
-                    entrant, dataset, settings, work and work / f"{row}-{column}.partial"
-                )
+                entrant.name: _score(entrant, dataset, work and work / f"{row}-{column}.partial")
                 for column, entrant in enumerate(entrants)
                 if dataset.samples[0].depth or not entrant.takes_depth
             }
@@ -86,15 +82,6 @@ def _datasets(settings: EvalSettings, records: catalogue.RecordReader | None) ->
     return datasets
 
 
-def _score(
-    entrant: contenders.Contender, dataset: Dataset, settings: EvalSettings, saved: Path | None
-) -> scoring.Scores:
-    """Score one pair, or take the scores that a killed run had `saved`."""
-    if saved and saved.exists():
-        with np.load(saved) as arrays:
-            return scoring.Scores(dataset.samples, arrays["counts"], arrays["latency_ms"].tolist())
-    scores = scoring.score(entrant.predict, dataset, depth=entrant.takes_depth)
-    if saved:
-        with files.atomic(saved) as temporary, temporary.open("wb") as file:
-            np.savez(file, counts=scores.counts, latency_ms=scores.latency_ms)
-    return scores
+def _score(entrant: contenders.Contender, dataset: Dataset, saved: Path | None) -> scoring.Scores:
+    with journal.opened(saved) as rows:
+        return scoring.score(entrant.predict, dataset, depth=entrant.takes_depth, journal=rows)

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import struct
 import time
 from collections.abc import Callable, Sequence
 
@@ -11,10 +12,12 @@ from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.evaluation import metrics
 from deeplab_egoarm.evaluation.metrics import Counts
 from deeplab_egoarm.media import masks, parallel
+from deeplab_egoarm.media.journal import Journal
 
 Predictor = Callable[[np.ndarray], np.ndarray]  # an RGB frame to its alpha
 _UNITS = ("group", "person", "clip")  # what is resampled for a confidence interval
 _RESAMPLES = 2000
+_ROW = struct.Struct(f"<d{len(Counts._fields)}q")  # in a journal: the latency, then the counts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,22 +79,32 @@ def mean(values: Sequence[float]) -> float:
 
 
 def score(
-    predict: Predictor, dataset: Dataset, num_classes: int = 2, depth: bool = False
+    predict: Predictor,
+    dataset: Dataset,
+    num_classes: int = 2,
+    depth: bool = False,
+    journal: Journal | None = None,
 ) -> Scores:
-    """Predict every sample at its own size, from its colour picture or its `depth` picture."""
+    """Predict every sample at its own size, from its colour picture or its `depth` picture.
+
+    Results go into `journal`, and those that it already holds are not worked out again.
+    """
 
     def read(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         image, mask = sample.read()
         return sample.read_depth(image.shape) if depth else image, mask
 
-    pairs = parallel.ordered_map(read, dataset.samples)
-    counts, latency_ms = [], []
-    for image, mask in parallel.progress(pairs, dataset.name, len(dataset.samples)):
+    rows = [_ROW.unpack(journal.replay()) for _ in range(journal.count)] if journal else []
+    pairs = parallel.ordered_map(read, dataset.samples[len(rows) :])
+    for image, mask in parallel.progress_bar(pairs, dataset.name, len(dataset.samples), len(rows)):
         start = time.perf_counter()
         alpha = predict(image)
-        latency_ms.append(1000 * (time.perf_counter() - start))
-        counts.append(metrics.count(alpha, mask, num_classes))
-    return Scores(dataset.samples, np.array(counts, np.int64), latency_ms)
+        latency_ms = 1000 * (time.perf_counter() - start)
+        rows.append((latency_ms, *metrics.count(alpha, mask, num_classes)))
+        if journal:
+            journal.append(_ROW.pack(*rows[-1]))
+    counts = np.array([row[1:] for row in rows], np.int64)
+    return Scores(dataset.samples, counts, [row[0] for row in rows])
 
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:

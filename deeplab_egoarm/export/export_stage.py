@@ -15,6 +15,7 @@ from deeplab_egoarm.evaluation import scoring
 from deeplab_egoarm.export import saved_model, serving_files, sources, tflite
 from deeplab_egoarm.export.settings import ExportSettings
 from deeplab_egoarm.media import files, images, outputs
+from deeplab_egoarm.models import weights_file
 from deeplab_egoarm.models.network import Network
 from deeplab_egoarm.models.predictor import KerasPredictor
 from deeplab_egoarm.runtime import litert
@@ -45,24 +46,25 @@ def run(settings: ExportSettings) -> Path:
     version = str(
         1 + max((int(path.name) for path in runs.versions(settings.export_path)), default=0)
     )
-    with outputs.Output(settings.export_path).staged([version], settings) as work:
-        folder = work / version
-        outputs.remove(folder)
-        sample = generated.example_frame(*architecture.crop_size)
-        saved_model.write(network, folder, settings.inference_scales, settings.add_flipped_images)
+    recipe = (settings, weights_file.checksum(network.get_weights()))
+    inputs = calibration.files() if calibration else ()
+    with outputs.Output(settings.export_path).staged([version], recipe, inputs) as work:
+        folder, sample = work / version, generated.example_frame(*architecture.crop_size)
+        if not (folder / runs.SAVED_MODEL_DESCRIPTION).exists():  # else whole, from before a kill
+            outputs.remove(folder)
+            views = settings.inference_scales, settings.add_flipped_images
+            saved_model.write(network, folder, *views)
         serving_files.write_warm_up(folder, sample)
         images.write_image(folder / "sample" / "input.png", sample)
         checker = _Checker(network, validation or calibration, sample)
         report = {"saved_model": checker.check("averaged" if averaged else "saved_model", folder)}
         for precision in precisions:
-            fed = (
-                _inputs(network, calibration.samples) if calibration and precision == "int8" else []
-            )
-            content, path = (
-                tflite.convert(network, precision, fed),
-                folder / f"model_{precision}.tflite",
-            )
-            files.write_bytes(path, content)
+            path = folder / f"model_{precision}.tflite"
+            if not path.exists():
+                samples = calibration.samples if calibration and precision == "int8" else []
+                fed = _inputs(network, samples)
+                files.write_bytes(path, tflite.convert(network, precision, fed))
+            content = path.read_bytes()
             expected = litert.LiteModel(path, threads=1).run(sample)
             files.write_bytes(
                 folder / "sample" / f"output_{precision}.f32", expected.astype("<f4").tobytes()

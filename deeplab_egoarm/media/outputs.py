@@ -17,10 +17,6 @@ T = TypeVar("T")
 _LOCK = ".lock"
 
 
-class Busy(InputError):
-    """Another process holds the folder."""
-
-
 @dataclasses.dataclass(frozen=True)
 class Shard:
     """One machine's part of a job: `--shard=index/count`."""
@@ -69,12 +65,10 @@ class Output:
         state = self.folder / f".partial{self.shard.suffix}"
         work, finished = state / fingerprint(settings, inputs), state / "finished"
         try:
-            with locked(state):
+            with locked(state, self.folder):
                 if not (finished.exists() and work.exists()):
                     existing = self._existing(owned, inputs)
-                    for stale in set(state.iterdir()) - {work, state / _LOCK}:
-                        remove(stale)
-                    work.mkdir(exist_ok=True)
+                    _clear_for(work)
                     try:
                         yield work
                     except InputError:
@@ -119,16 +113,46 @@ class Output:
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Hold `folder` against other processes. The lock dies with the process."""
+def workshop(output: Path, settings: object, inputs: Iterable[Path]) -> Iterator[Path]:
+    """Yield a hidden folder beside the single file `output`, for work that must survive a kill.
+
+    It keeps that work while `settings` and the `inputs` files are unchanged, and goes on success
+    or bad input.
+    """
+    state = output.with_name(f".{fingerprint(output.name, ())}.partial")
+    work = state / fingerprint(settings, inputs)
+    try:
+        with locked(state, output):
+            _clear_for(work)
+            try:
+                yield work
+            except InputError:
+                shutil.rmtree(work)
+                raise
+            shutil.rmtree(work)
+    finally:
+        with contextlib.suppress(OSError):
+            state.rmdir()
+
+
+def _clear_for(work: Path) -> None:
+    """Make `work`, and remove what jobs with other settings left beside it."""
+    for stale in set(work.parent.iterdir()) - {work, work.with_name(_LOCK)}:
+        remove(stale)
+    work.mkdir(exist_ok=True)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, output: Path | None = None) -> Iterator[None]:
+    """Hold `folder`, which stands for `output`, against other processes, until this one dies."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK, timeout=0)
     try:
         lock.acquire()
     except filelock.Timeout:
-        shown = folder.parent if folder.name.startswith(".partial") else folder
-        raise Busy(
-            f"Another egoarm process is writing to {shown}. Wait for it, or use another folder."
+        raise InputError(
+            f"Another egoarm process is writing to {output or folder}. Wait for it, or write "
+            "elsewhere."
         ) from None
     try:
         yield

@@ -72,9 +72,12 @@ class Reader:
         self.container.close()
 
     def frames(
-        self, every: int = 1, on_audio: Callable[[Any], None] | None = None
+        self, every: int = 1, on_audio: Callable[[Any], None] | None = None, skip: int = 0
     ) -> Iterator[Frame]:
-        """Yield every `every`-th frame, and hand each packet of sound to `on_audio`."""
+        """Yield every `every`-th frame, and hand each packet of sound to `on_audio`.
+
+        The frames before `skip` keep their times, but all get the first one's picture.
+        """
         converter, previous, duration = VideoReformatter(), None, 0
         nominal = max(1, round(1 / (self.rate * self.time_base)))
         for index, frame in enumerate(self._decoded(on_audio)):
@@ -86,8 +89,9 @@ class Reader:
                 first = frame
                 orient = _orientation(frame)
             if index % every == 0:
-                image = video_colour.to_rgb(frame, converter)
-                yield Frame(index, orient(self._at_size_of(first, image)), pts, duration)
+                if not 0 < index < skip:
+                    image = orient(self._at_size_of(first, video_colour.to_rgb(frame, converter)))
+                yield Frame(index, image, pts, duration)
         require(previous is not None, f"{self.name} has no frames. Replace it.")
 
     def _at_size_of(self, first: av.VideoFrame, image: np.ndarray) -> np.ndarray:

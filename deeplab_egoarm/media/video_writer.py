@@ -1,6 +1,7 @@
 """Writing video with the timing and sound of its source."""
 
 import contextlib
+import struct
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +13,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from deeplab_egoarm.errors import InputError, require
 from deeplab_egoarm.media import files, video
+from deeplab_egoarm.media.journal import Journal
 
 CONTAINERS = {
     ".mp4": "mp4",
@@ -31,6 +33,7 @@ CODEC_OPTIONS = {
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "24", "b": "0", "row-mt": "1"},
 }
 _LAYOUTS = {1: "gray", 3: "rgb24", 4: "rgba"}
+_PACKET = struct.Struct("<qq?")  # in a journal: its time, duration, and whether it is a keyframe
 _BT709 = 1  # as matrix, primaries and transfer in ITU-T H.273
 
 
@@ -41,11 +44,23 @@ def check_path(path: Path, alpha: bool = False) -> None:
     require(path.suffix.lower() in known, f"{path}: {kind} is written as {', '.join(known)}.")
 
 
-class Writer:
-    """Encodes grey, RGB or RGBA pictures. The first one decides the size."""
+def can_resume(path: Path, alpha: bool) -> bool:
+    """WebM keeps its alpha beside each packet, where a journal cannot put it back."""
+    return not (alpha and path.suffix.lower() == ".webm")
 
-    def __init__(self, container: Any, suffix: str, source: video.Reader | None) -> None:
+
+class Writer:
+    """Encodes grey, RGB or RGBA pictures. The first one decides the size.
+
+    Packets also go into `journal`. Those that it already holds stand in for as many pictures, and
+    the encoder then starts with a keyframe.
+    """
+
+    def __init__(
+        self, container: Any, suffix: str, source: video.Reader | None, journal: Journal | None
+    ) -> None:
         self._container, self._suffix, self._source = container, suffix, source
+        self._journal = journal
         self._time_base = source.time_base if source else Fraction(1, 30)
         self._track: Any = None
         self._converter = VideoReformatter()
@@ -59,6 +74,20 @@ class Writer:
         channels = image.shape[2] if image.ndim == 3 else 1
         if self._track is None:
             self._start(image.shape[0], image.shape[1], channels)
+        if self._journal and self._count < self._journal.count:
+            self._replay(self._journal.replay())
+        else:
+            self._encode(image, channels, pts, duration)
+        self._count += 1
+        self._write_sound()
+
+    def _replay(self, entry: bytes) -> None:
+        packet = av.Packet(entry[_PACKET.size :])
+        packet.pts, packet.duration, packet.is_keyframe = _PACKET.unpack_from(entry)
+        packet.dts, packet.time_base, packet.stream = packet.pts, self._time_base, self._track
+        self._container.mux(packet)
+
+    def _encode(self, image: np.ndarray, channels: int, pts: int | None, duration: int) -> None:
         frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), _LAYOUTS[channels])
         if self._track.codec_context.pix_fmt.startswith("yuv"):
             frame.color_range = ColorRange.JPEG
@@ -73,9 +102,7 @@ class Writer:
             pts, duration = self._count, 1
         frame.pts, frame.time_base = pts, self._time_base
         self._durations[pts] = duration
-        self._count += 1
         self._mux(self._track.encode(frame))
-        self._write_sound()
 
     def add_sound(self, packet: Any) -> None:
         """Queue a packet of the source's sound. It is safe to call from the decoding thread."""
@@ -144,18 +171,23 @@ class Writer:
     def _mux(self, packets: list[Any]) -> None:
         for packet in packets:
             packet.duration = self._durations.pop(packet.pts, 0)
+            if self._journal:
+                header = _PACKET.pack(packet.pts, packet.duration, packet.is_keyframe)
+                self._journal.append(header + bytes(packet))
             self._container.mux(packet)
 
 
 @contextlib.contextmanager
-def writing(path: Path, source: video.Reader | None = None) -> Iterator[Writer]:
+def writing(
+    path: Path, source: video.Reader | None = None, journal: Journal | None = None
+) -> Iterator[Writer]:
     """Yield a writer whose file appears at `path` only if the block succeeds."""
     check_path(path)
     suffix = path.suffix.lower()
     with files.atomic(path) as temporary:
         try:
             with av.open(f"file:{temporary}", "w", CONTAINERS[suffix]) as container:
-                writer = Writer(container, suffix, source)
+                writer = Writer(container, suffix, source, journal)
                 yield writer
                 writer.finish()
         except av.FFmpegError as error:

@@ -42,7 +42,7 @@ def save(path: Path, checkpoint: Checkpoint) -> None:
         "format_version": files.FORMAT_VERSION,
         "architecture": dataclasses.asdict(checkpoint.architecture),
         "progress": checkpoint.progress,
-        "crc32": _checksum(tensors),
+        "crc32": checksum(tensors),
     }
     files.write_bytes(path, safetensors.numpy.save(tensors, {"egoarm": json.dumps(header)}))
 
@@ -62,7 +62,7 @@ def load(path: Path) -> Checkpoint:
     require("egoarm" in metadata, f"{path} is not an egoarm checkpoint. Give a training run.")
     header = json.loads(metadata["egoarm"])
     files.check_version(header, path)
-    require(_checksum(tensors) == header["crc32"], f"{path} is damaged (bad checksum). Restore it.")
+    require(checksum(tensors) == header["crc32"], f"{path} is damaged (bad checksum). Restore it.")
     return Checkpoint(
         Architecture.of(**header["architecture"]),
         {key: value for key, value in tensors.items() if not key.startswith(_OPTIMIZER)},
@@ -71,8 +71,8 @@ def load(path: Path) -> Checkpoint:
     )
 
 
-def _checksum(tensors: dict[str, np.ndarray]) -> int:
-    checksum = 0
+def checksum(tensors: dict[str, np.ndarray]) -> int:
+    crc = 0
     for key in sorted(tensors):
-        checksum = zlib.crc32(tensors[key].tobytes(), checksum)
-    return checksum
+        crc = zlib.crc32(tensors[key].tobytes(), crc)
+    return crc

@@ -59,6 +59,7 @@ def read(spec: Spec, num_classes: int = 2) -> Dataset:
                         functools.partial(fetch, records.IMAGE),
                         mask if records.MASK in features else None,
                         json.loads(_text(features, records.ATTRIBUTES) or "{}") | {"split": split},
+                        mask_path=path,
                     )
                 )
     return Dataset(f"{spec.path.resolve().name}/{'+'.join(shards)}", samples, covers)

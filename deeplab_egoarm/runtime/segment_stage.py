@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -12,13 +13,23 @@ import cv2
 import numpy as np
 
 from deeplab_egoarm.errors import InputError, raise_all, require
-from deeplab_egoarm.media import files, images, masks, outputs, parallel, video, video_writer
+from deeplab_egoarm.media import (
+    files,
+    images,
+    journal,
+    masks,
+    outputs,
+    parallel,
+    video,
+    video_writer,
+)
 from deeplab_egoarm.runtime import backgrounds
 from deeplab_egoarm.runtime.segmenter import Segmenter
 from deeplab_egoarm.runtime.settings import SegmentSettings
 
 _CAMERA = "camera:"
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+_WARM_UP = 30  # frames after which a stream has all but forgotten how it began
 Render = Callable[[np.ndarray, Fraction], np.ndarray]
 
 
@@ -34,6 +45,11 @@ def run(settings: SegmentSettings) -> str:
     moving = [is_camera or files.is_video(source) for source in sources.values()]
     # Decoding and encoding fill the other cores, where the network's idle threads would only spin.
     job = _Job(settings, Segmenter(settings.model, threads=settings.threads or 1))
+    inputs = [] if is_camera else list(sources.values())
+    for name in filter(None, (settings.model, settings.background)):
+        path = Path(name).expanduser()
+        inputs += filter(Path.is_file, (path, *sorted(path.rglob("*"))))
+    recipe = dataclasses.replace(settings, overwrite=False, threads=None)
     if not output.is_dir() and (
         files.is_video(output) or output.suffix.lower() in _PICTURE_SUFFIXES
     ):
@@ -46,16 +62,19 @@ def run(settings: SegmentSettings) -> str:
         require(
             output.resolve() != given.resolve(), f"{output} is the input. Choose another output."
         )
-        job.movie(source, output) if moving[0] else job.picture(source, output)
+        if moving[0]:
+            video_writer.check_path(output, job.transparent)
+            with outputs.workshop(output, recipe, inputs) as work:
+                job.movie(source, work / output.name)
+                (work / output.name).replace(output)
+        else:
+            job.picture(source, output)
         return f"Wrote {output}."
     video_suffix = ".mov" if job.transparent else ".mp4" if settings.background else ""
     targets = [
         name + (video_suffix if moves else ".png")
         for name, moves in zip(sources, moving, strict=True)
     ]
-    inputs = [] if is_camera else list(sources.values())
-    inputs += [Path(p) for p in (settings.model, settings.background) if p and Path(p).is_file()]
-    recipe = dataclasses.replace(settings, overwrite=False, threads=None)
     with outputs.Output(output, settings.overwrite).staged(targets, recipe, inputs) as work:
         problems: list[str] = []
 
@@ -95,31 +114,43 @@ class _Job:
         images.write_image(target, self._renderer(False)(images.read_image(source), Fraction(0)))
 
     def movie(self, source: Path | str, target: Path) -> None:
-        video_writer.check_path(target, self.transparent)
-        with video.Reader(source) as reader, video_writer.writing(target, reader) as writer:
-            for frame in self._rendered(reader, writer.add_sound):
+        resumes = isinstance(source, Path) and video_writer.can_resume(target, self.transparent)
+        path = target.with_name(f"{target.name}.partial")
+        with (
+            video.Reader(source) as reader,
+            journal.opened(path if resumes else None) as packets,
+            video_writer.writing(target, reader, packets) as writer,
+        ):
+            for frame in self._rendered(reader, writer.add_sound, packets.count if packets else 0):
                 writer.write(frame.image, frame.pts, frame.duration)
+        path.unlink(missing_ok=True)
 
     def frames(self, source: Path | str, folder: Path) -> None:
+        done = len(list(folder.glob("*.png"))) if isinstance(source, Path) else 0
         with video.Reader(source) as reader:
-            for frame in self._rendered(reader, None):
+            for frame in itertools.islice(self._rendered(reader, None, done), done, None):
                 images.write_image(folder / f"{frame.index:06}.png", frame.image)
 
     def _rendered(
-        self, reader: video.Reader, on_audio: Callable[[Any], None] | None
+        self, reader: video.Reader, on_audio: Callable[[Any], None] | None, done: int
     ) -> Iterator[video.Frame]:
-        """Decode and render on another thread, while the caller encodes."""
+        """Decode and render on another thread, while the caller encodes.
+
+        The first `done` frames are from before a kill, so their pictures are only stand-ins.
+        """
         render, live = self._renderer(self._settings.steady), isinstance(reader.name, str)
 
         def results() -> Iterator[video.Frame]:
-            start = None
-            for frame in reader.frames(on_audio=on_audio):
+            start, skip = None, done - _WARM_UP
+            for frame in reader.frames(on_audio=on_audio, skip=skip):
                 start = frame.pts if start is None else start
                 seconds = (frame.pts - start) * reader.time_base
                 if live and self._settings.seconds and seconds >= self._settings.seconds:
                     return
+                if not 0 < frame.index < skip:
+                    image = render(frame.image, seconds)
                 pts = frame.pts - start if live else frame.pts
-                yield dataclasses.replace(frame, image=render(frame.image, seconds), pts=pts)
+                yield dataclasses.replace(frame, image=image, pts=pts)
 
         with (
             contextlib.suppress(*[KeyboardInterrupt] * live),  # how a recording is ended

@@ -1,7 +1,6 @@
 """`adapt`: from two clips to a fine-tuned .tflite, scored on the clips' last parts."""
 
 import dataclasses
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from deeplab_egoarm import runs
 from deeplab_egoarm.architecture import STEM
 from deeplab_egoarm.datasets import catalogue
 from deeplab_egoarm.datasets.spec import Spec
-from deeplab_egoarm.errors import InputError, require
+from deeplab_egoarm.errors import require
 from deeplab_egoarm.evaluation import scoring
 from deeplab_egoarm.export import tflite
 from deeplab_egoarm.media import files, images, outputs, sheets, tables, video
@@ -35,17 +34,8 @@ def run(settings: AdaptSettings) -> tuple[float, float]:
     clips = [
         p for root in (settings.arms, settings.room) for p in files.find(root, files.MEDIA_SUFFIXES)
     ]
-    recipe = outputs.fingerprint((settings.arms, settings.room, settings.steps), clips)
-    work = output.with_name(f".{output.name}.{recipe}")  # survives a kill, so the command resumes
-    try:
-        with outputs.locked(work):
-            scores = _adapt(settings, work)
-    except InputError as error:
-        if not isinstance(error, outputs.Busy):
-            shutil.rmtree(work)
-        raise
-    shutil.rmtree(work)
-    return scores
+    with outputs.workshop(output, (settings.arms, settings.room, settings.steps), clips) as work:
+        return _adapt(settings, work)
 
 
 def _adapt(settings: AdaptSettings, work: Path) -> tuple[float, float]:
