@@ -1,6 +1,7 @@
 """Using TensorFlow without its noise."""
 
 import contextlib
+import errno
 import itertools
 import os
 import platform
@@ -47,8 +48,14 @@ def system_errors() -> Iterator[None]:
     errors = tensorflow().errors
     try:
         yield
-    except (errors.ResourceExhaustedError, errors.PermissionDeniedError) as error:
-        raise OSError(error.message.split("[Op:")[0].strip()[-300:]) from error
+    except errors.OpError as error:
+        # Its class for a failed write depends on the cause and the writer; the C library's words
+        # are always there.
+        causes = map(os.strerror, (errno.ENOSPC, errno.EFBIG, errno.EDQUOT, errno.EROFS))
+        known = isinstance(error, errors.ResourceExhaustedError | errors.PermissionDeniedError)
+        if not (known or any(cause in error.message for cause in causes)):
+            raise
+        raise OSError(error.message.split("[Op:")[0].split("}}")[-1].strip()) from error
 
 
 def tensorflow() -> ModuleType:
