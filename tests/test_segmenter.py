@@ -90,7 +90,19 @@ def test_refinement_finds_an_edge_that_the_grid_cannot_hold_and_leaves_no_halo()
         edges.upsample(odds, frame),
     )
     assert 1 - iou(refined >= 128, truth > 0) < (1 - iou(plain >= 128, truth > 0)) / 3
-    assert not refined[cv2.dilate(truth, np.ones((25, 25))) == 0].any()  # two thirds of a cell
+    assert not refined[cv2.dilate(truth, np.ones((15, 15))) == 0].any()
+
+
+@given(st.integers(0, 10**6))
+def test_refinement_follows_an_edge_that_only_colour_shows(seed):
+    centre = np.random.default_rng(seed).integers(200, 520, 2).tolist()
+    truth = cv2.circle(np.zeros((720, 720), np.uint8), centre, 120, 255, -1)
+    frame = np.where(truth[..., None], (180, 120, 100), (100, 152, 145)).astype(np.uint8)
+    assert np.ptp(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)) <= 1
+    odds = np.where(cv2.resize(truth, (40, 40)) > 127, np.float32(6), np.float32(-6))
+    refined = edges.refine(odds, cv2.resize(frame, (160, 160)), frame)
+    errors = [np.sum((a >= 128) != (truth > 0)) for a in (refined, edges.upsample(odds, frame))]
+    assert errors[0] < 0.6 * errors[1]
 
 
 def test_a_doubtful_piece_is_dropped_unless_it_reaches_the_edge():

@@ -62,8 +62,7 @@ class Segmenter:
 
         def next_alpha(frame: np.ndarray) -> np.ndarray:
             frame = _checked(frame)
-            odds, small = self._model(frame)
-            return self._alpha(steady(odds, small), small, frame)
+            return self._alpha(*steady(*self._model(frame)), frame)
 
         return next_alpha
 

@@ -11,18 +11,27 @@ _WEIGHTS = np.interp(np.arange(256), (_NOISE, _MOTION), (_MEMORY, 0)).astype(np.
 
 
 class Steadier:
-    """Averages log-odds over time where the picture is still, and not at all where it moves."""
+    """Averages over time where the picture is still, and not at all where it moves."""
 
     def __init__(self) -> None:
-        self._odds: np.ndarray | None = None
+        self._past: tuple[np.ndarray, np.ndarray] | None = None
         self._picture = np.zeros((*_GRID, 3), np.uint8)
 
-    def __call__(self, odds: np.ndarray, small: np.ndarray) -> np.ndarray:
+    def __call__(self, odds: np.ndarray, small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the steadied log-odds, and the small frame whose colours refine them."""
         # Two halvings and a blur average away the sensor's noise, but not an arm's edge.
         picture = cv2.blur(cv2.resize(cv2.resize(small, (128, 128)), _GRID), (2, 2))
-        if self._odds is not None and self._odds.shape == odds.shape:
+        if self._past and self._past[1].shape == small.shape:
             change = cv2.cvtColor(cv2.absdiff(picture, self._picture), cv2.COLOR_RGB2GRAY)
-            weight = cv2.resize(cv2.LUT(cv2.dilate(change, _REACH), _WEIGHTS), odds.shape[::-1])
-            odds = odds + weight * (self._odds - odds)
-        self._odds, self._picture = odds, picture
-        return odds
+            weights = cv2.LUT(cv2.dilate(change, _REACH), _WEIGHTS)
+            odds, small = (
+                _blend(odds, self._past[0], weights),
+                _blend(small, self._past[1], weights),
+            )
+        self._past, self._picture = (odds, small), picture
+        return odds, small
+
+
+def _blend(now: np.ndarray, past: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    weights = cv2.resize(weights, now.shape[1::-1])
+    return cv2.blendLinear(now, past, 1 - weights, weights)
