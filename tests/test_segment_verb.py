@@ -132,7 +132,7 @@ def test_stereo_is_segmented_eye_by_eye(tmp_path, egoarm):
 
 
 def test_a_camera_is_recorded_for_the_given_time(tmp_path, egoarm, refused, monkeypatch):
-    assert "Check that it is connected" in refused(
+    assert "camera:99 cannot be read" in refused(
         "segment", input="camera:99", output=tmp_path / "out.mp4"
     )
     monkeypatch.setattr(

@@ -13,7 +13,7 @@ from deeplab_egoarm.datasets.sample import Dataset, Sample
 from deeplab_egoarm.errors import require
 from deeplab_egoarm.evaluation import scoring
 from deeplab_egoarm.export import saved_model, serving_files, sources, tflite
-from deeplab_egoarm.export.settings import ExportSettings
+from deeplab_egoarm.export.settings import PRECISIONS, ExportSettings
 from deeplab_egoarm.media import files, images, outputs
 from deeplab_egoarm.models import weights_file
 from deeplab_egoarm.models.network import Network
@@ -39,7 +39,7 @@ def run(settings: ExportSettings) -> Path:
         "--inference_scales nor --add_flipped_images.",
     )
     calibration, validation = sources.data(settings, architecture)
-    precisions = [p for p in tflite.PRECISIONS if p in (settings.precisions or tflite.PRECISIONS)]
+    precisions = [p for p in PRECISIONS if p in (settings.precisions or PRECISIONS)]
     if not calibration and "int8" in precisions:
         precisions.remove("int8")
         print("int8 needs data to calibrate on, so it is left out. Give --calibration for it.")

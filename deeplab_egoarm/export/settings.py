@@ -6,6 +6,8 @@ from pathlib import Path
 from deeplab_egoarm.architecture import NetworkSettings
 from deeplab_egoarm.options import REQUIRED, option
 
+PRECISIONS = ("float32", "float16", "int8")  # each a function in precisions.py
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExportSettings(NetworkSettings):
@@ -30,5 +32,5 @@ class ExportSettings(NetworkSettings):
     precisions: tuple[str, ...] = option(
         (),
         "The TFLite files to write; by default all that the data allows. Repeatable.",
-        choices=["float32", "float16", "int8"],
+        choices=list(PRECISIONS),
     )

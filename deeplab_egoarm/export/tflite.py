@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import flatbuffers
@@ -12,40 +12,11 @@ from ai_edge_litert import schema_py_generated as schema
 from tensorflow.python.framework import convert_to_constants
 
 from deeplab_egoarm import startup
-from deeplab_egoarm.export import metadata
+from deeplab_egoarm.export import metadata, precisions
 from deeplab_egoarm.models import predictor
 from deeplab_egoarm.models.layers import Tensor, resize
-from deeplab_egoarm.models.network import Network, scale_pixels
+from deeplab_egoarm.models.network import Network
 from deeplab_egoarm.runtime import tflite_file
-
-
-def _float32(converter: Any, calibration: Sequence[np.ndarray]) -> None:
-    """The converter's default."""
-
-
-def _float16(converter: Any, calibration: Sequence[np.ndarray]) -> None:
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.target_spec.supported_types = [tf.float16]
-
-
-def _int8(converter: Any, calibration: Sequence[np.ndarray]) -> None:
-    def batches() -> Iterator[list[Tensor]]:
-        for image in calibration:
-            image = image.copy()
-            image[0, :2] = [[0], [255]]  # pins the input's range, so that it takes raw pixels
-            yield [scale_pixels(image[None])]
-
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = batches
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    converter.inference_input_type = tf.uint8  # MediaPipe feeds uint8 or float, never int8
-
-
-PRECISIONS: dict[str, Callable[[Any, Sequence[np.ndarray]], None]] = {
-    "float32": _float32,
-    "float16": _float16,
-    "int8": _int8,
-}
 
 
 def convert(network: Network, precision: str, calibration: Sequence[np.ndarray] = ()) -> bytes:
@@ -66,7 +37,7 @@ def convert(network: Network, precision: str, calibration: Sequence[np.ndarray] 
             scores.get_concrete_function()
         )
         converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen])
-        PRECISIONS[precision](converter, calibration)
+        getattr(precisions, precision)(converter, calibration)
         model = schema.ModelT.InitFromPackedBuf(converter.convert(), 0)
     if binary:
         _append_sigmoid(model)

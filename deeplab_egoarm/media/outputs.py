@@ -68,12 +68,8 @@ class Output:
             with locked(state, self.folder):
                 if not (finished.exists() and work.exists()):
                     existing = self._existing(owned, inputs)
-                    _clear_for(work)
-                    try:
+                    with _working_in(work):
                         yield work
-                    except InputError:
-                        shutil.rmtree(work)
-                        raise
                     for path in work.rglob("*") if self.shard.count > 1 else ():
                         if path.is_file():  # shards share folders, so they own only single files
                             files.check_free(self.folder / path.relative_to(work), self.overwrite)
@@ -123,23 +119,25 @@ def workshop(output: Path, settings: object, inputs: Iterable[Path]) -> Iterator
     work = state / fingerprint(settings, inputs)
     try:
         with locked(state, output):
-            _clear_for(work)
-            try:
+            with _working_in(work):
                 yield work
-            except InputError:
-                shutil.rmtree(work)
-                raise
             shutil.rmtree(work)
     finally:
         with contextlib.suppress(OSError):
             state.rmdir()
 
 
-def _clear_for(work: Path) -> None:
-    """Make `work`, and remove what jobs with other settings left beside it."""
+@contextlib.contextmanager
+def _working_in(work: Path) -> Iterator[None]:
+    """Make `work` in place of what jobs with other settings left. Bad input removes it again."""
     for stale in set(work.parent.iterdir()) - {work, work.with_name(_LOCK)}:
         remove(stale)
     work.mkdir(exist_ok=True)
+    try:
+        yield
+    except InputError:
+        shutil.rmtree(work)
+        raise
 
 
 @contextlib.contextmanager

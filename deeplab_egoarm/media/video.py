@@ -41,9 +41,13 @@ class Reader:
                 _open_file(source) if isinstance(source, Path) else _open_camera(source)
             )
         except av.FFmpegError as error:
-            advice = "Replace it." if isinstance(source, Path) else "Check that it is connected."
+            name, advice = (
+                (source, "Replace it.")
+                if isinstance(source, Path)
+                else (f"camera:{source}", "Check that it is connected.")
+            )
             raise InputError(
-                f"{source} cannot be read as video ({error.strerror}). {advice}"
+                f"{name} cannot be read as video ({error.strerror}). {advice}"
             ) from error
         streams = self.container.streams
         tracks = [s for s in streams.video if not s.disposition & s.disposition.attached_pic]

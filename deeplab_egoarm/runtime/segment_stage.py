@@ -46,8 +46,7 @@ def run(settings: SegmentSettings) -> str:
     # Decoding and encoding fill the other cores, where the network's idle threads would only spin.
     job = _Job(settings, Segmenter(settings.model, threads=settings.threads or 1))
     inputs = [] if is_camera else list(sources.values())
-    for name in filter(None, (settings.model, settings.background)):
-        path = Path(name).expanduser()
+    for path in [Path(p).expanduser() for p in (settings.model, settings.background) if p]:
         inputs += filter(Path.is_file, (path, *sorted(path.rglob("*"))))
     recipe = dataclasses.replace(settings, overwrite=False, threads=None)
     if not output.is_dir() and (
