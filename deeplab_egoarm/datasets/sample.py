@@ -67,7 +67,8 @@ class Dataset:
 
     def __str__(self) -> str:
         meaning = f"; in its masks {self.mask_values}" if self.mask_values else ""
-        return f"{self.name}: {len(self.samples)} images{meaning}."
+        count = len(self.samples)
+        return f"{self.name}: {count} image{'s' * (count != 1)}{meaning}."
 
     def files(self) -> list[Path]:
         """Return the files that the samples are read from, where they have their own."""

@@ -110,7 +110,12 @@ class _Checker:
         pairs = zip(self._expected, map(segmenter, self._frames), strict=True)
         result = {"agreement": scoring.mean([scoring.agreement(*pair) for pair in pairs])}
         line = f"{kind:<12} agrees with Keras on {100 * result['agreement']:.2f}% of pixels"
-        require(result["agreement"] >= _MIN_AGREEMENT.get(kind, 0), f"{line}, which is too few.")
+        require(
+            result["agreement"] >= (least := _MIN_AGREEMENT.get(kind, 0)),
+            f"The {kind} file agrees with Keras on {100 * result['agreement']:.3f}% of pixels, "
+            f"under {100 * least:g}%. An untrained network, whose classes nearly tie, does that: "
+            "check --checkpoint_path.",
+        )
         if self._dataset:
             iou = 100 * scoring.score(segmenter, self._dataset, self._classes).mean_iou()
             result |= {} if math.isnan(iou) else {"iou": iou}
