@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from deeplab_egoarm.media import masks
-from deeplab_egoarm.synthesis import arms, bystanders, camera, stock, textures, wardrobe
+from deeplab_egoarm.synthesis import arms, bystanders, camera, clutter, stock, textures, wardrobe
 from deeplab_egoarm.synthesis.canvas import Canvas
 from deeplab_egoarm.synthesis.textures import Random, log_uniform
 
@@ -55,9 +55,12 @@ class Scenes:
                 arm = arm if tone is None else wardrobe.with_skin(random, arm, tone)
                 arm = wardrobe.dressed(random, arm, light, sleeve=0.45)
                 canvas.paste(arm.colour, arm.alpha, masks.ARM)
-        if self.cutouts and random.random() < 0.2:
+        if self.cutouts and (kind := random.random()) < 0.35:
             own = Canvas(canvas.image, canvas.mask.copy())
-            self._add_other_person(random, canvas)
+            if kind < 0.2:
+                self._add_other_person(random, canvas)
+            else:
+                clutter.add_false_sleeve(random, canvas, self._background)
             for new, old in ((canvas.image, own.image), (canvas.mask, own.mask)):
                 cv2.copyTo(old, own.mask, new)  # the wearer's arms are nearer
         return canvas
@@ -70,17 +73,20 @@ class Scenes:
         return camera.warp(picture, matrix, self.shape)
 
     def _composite(self, random: Random) -> Canvas:
-        if self.frames and (not self.backgrounds or random.random() < 0.2):
-            canvas = self._frame(random)
-        else:
-            canvas = Canvas(self._background(random), np.zeros(self.shape, np.uint8))
+        real = self.frames and (not self.backgrounds or random.random() < 0.2)
+        empty = np.zeros(self.shape, np.uint8)
+        canvas = self._frame(random) if real else Canvas(self._background(random), empty)
+        add_object = functools.partial(clutter.add_object, random, canvas, self._background)
+        if not real:
             if random.random() < 0.3:  # a table or a floor
-                self._add_object(random, canvas, (random.random(), random.uniform(0.9, 1.2)), 0.7)
+                add_object((random.random(), random.uniform(0.9, 1.2)), 0.7)
             for _ in range(random.integers(3)):
-                self._add_object(random, canvas, random.random(2), log_uniform(random, 0.06, 0.3))
+                add_object(random.random(2), log_uniform(random, 0.06, 0.3))
             if random.random() < 0.3:  # a leg, a plank or a table's edge: long, but with no hand
                 place = (random.random(), random.uniform(0.6, 1.1))
-                self._add_object(random, canvas, place, random.uniform(0.3, 0.5), slenderness=0.3)
+                add_object(place, random.uniform(0.3, 0.5), slenderness=0.3)
+            if random.random() < 0.25:
+                clutter.add_false_sleeve(random, canvas, self._background)
             if random.random() < 0.4:
                 self._add_other_person(random, canvas)
         light = wardrobe.scene_light(random, canvas.image)
@@ -91,11 +97,11 @@ class Scenes:
             degrees = np.clip(side * random.normal(28, 30), -100, 100)
             arm = self._arm(random, degrees, radius * log_uniform(random, 0.8, 1.25), tone, light)
             if random.random() < 0.5:
-                self._add_shadow(random, canvas, arm)
+                clutter.add_shadow(random, canvas, arm)
             canvas.paste(arm.colour, arm.alpha, masks.ARM)
             if random.random() < 0.2:  # something held
                 grip = (arm.tip + random.normal(0, 0.5 * arm.radius, 2)) / self.shape[::-1]
-                self._add_object(random, canvas, grip, 1.3 * arm.radius / min(self.shape))
+                add_object(grip, 1.3 * arm.radius / min(self.shape))
         return canvas
 
     def _arm(
@@ -105,34 +111,6 @@ class Scenes:
         match = 1 if random.random() < 0.6 else random.uniform(0, 0.7)
         arm = wardrobe.with_skin(random, arm, tone**match * arm.hand_colour() ** (1 - match))
         return wardrobe.dressed(random, arm, light, sleeve=0.4)
-
-    def _add_shadow(self, random: Random, canvas: Canvas, arm: arms.Arm) -> None:
-        small = cv2.resize(arm.alpha, (48, 48)).astype(np.float32) / 255
-        offset = np.column_stack([np.eye(2), random.normal(0, 2.5, 2)])
-        shadow = cv2.warpAffine(small, offset, (48, 48), borderMode=cv2.BORDER_REPLICATE)
-        shadow = cv2.GaussianBlur(shadow, (0, 0), random.uniform(0.5, 2.5))
-        canvas.image = textures.shade(canvas.image, 1 - random.uniform(0.15, 0.6) * shadow)
-
-    def _add_object(
-        self,
-        random: Random,
-        canvas: Canvas,
-        centre: tuple[float, float] | np.ndarray,
-        size: float,
-        slenderness: float = 1,
-    ) -> None:
-        """Paste a shape of cloth or scenery, so that a pasted edge does not give an arm away."""
-        corners = int(random.choice([4, 4, 5, 8, 24]))
-        angles = (np.arange(corners) + random.uniform(0, 0.4, corners)) * 2 * np.pi / corners
-        outline = np.exp(1j * angles) * (1 + 0.2 * np.sin(3 * angles + random.uniform(0, 7)))
-        outline = (outline.real + 1j * outline.imag * random.uniform(0.45, 1) * slenderness) * size
-        outline = outline * np.exp(1j * random.normal(0, 0.3 if size > 0.5 else 3))
-        points = (np.column_stack([outline.real, outline.imag]) + centre) * self.shape[::-1]
-        alpha = np.zeros(self.shape, np.uint8)
-        cv2.fillPoly(alpha, [points.astype(np.int32)], (255,), cv2.LINE_AA)
-        cloth = random.random() < 0.35
-        colour = textures.fabric(random, self.shape) if cloth else self._background(random, 4)
-        canvas.paste(colour, alpha, masks.BACKGROUND)
 
     def _add_other_person(self, random: Random, canvas: Canvas) -> None:
         """Paste someone who faces the wearer: standing, seated, or only arms that reach in."""
