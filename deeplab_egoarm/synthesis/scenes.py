@@ -98,10 +98,13 @@ class Scenes:
             arm = self._arm(random, degrees, radius * log_uniform(random, 0.8, 1.25), tone, light)
             if random.random() < 0.5:
                 clutter.add_shadow(random, canvas, arm)
+            grip = (arm.tip + random.normal(0, 0.5 * arm.radius, 2)) / self.shape[::-1]
+            hold, size = random.random(), arm.radius / min(self.shape)
+            if hold < 0.3:  # something held under the fingers
+                add_object(grip, size * log_uniform(random, 0.8, 2))
             canvas.paste(arm.colour, arm.alpha, masks.ARM)
-            if random.random() < 0.2:  # something held
-                grip = (arm.tip + random.normal(0, 0.5 * arm.radius, 2)) / self.shape[::-1]
-                add_object(grip, 1.3 * arm.radius / min(self.shape))
+            if hold > 0.8:  # or over them
+                add_object(grip, 1.3 * size)
         return canvas
 
     def _arm(
