@@ -13,6 +13,7 @@ VERBS = {
     "serve": "a live page, an API for headsets, and guided capture",
     "key": "green-screen footage to masks and cut-outs",
     "composite": "cut-outs and backgrounds to a dataset",
+    "label": "masks for unlabelled frames, from a large model",
     "tfrecords": "any dataset to TFRecord shards",
     "train": "fine-tune DeepLabv3+",
     "eval": "score models and baselines on datasets",

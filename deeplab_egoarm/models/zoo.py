@@ -48,6 +48,11 @@ def locate(source: str) -> Path:
         f"No checkpoint at {source}. Give a prefix, a folder, a .tar.gz, a training run, "
         f"timm/<model>, or a model-zoo name such as {NAMES[0]}.",
     )
+    return from_hub(source)
+
+
+def from_hub(source: str) -> Path:
+    """Return the weights of a model on Hugging Face, downloaded or from its cache."""
     try:
         return Path(huggingface_hub.hf_hub_download(source, "model.safetensors"))
     except Exception as error:  # the hub's errors share no base class
