@@ -5,7 +5,7 @@ export EGOARM_SHARED
 BIN := .venv/bin
 EGOARM := $(BIN)/egoarm
 
-.PHONY: demo test install lint browser benchmark accuracy model
+.PHONY: demo test install lint browser benchmark accuracy model ablation
 
 demo: install
 	$(EGOARM) demo
@@ -61,11 +61,28 @@ build/keyed/white/frames.csv: | install build/data
 
 KEYED := $(foreach set,rps hgr white,build/keyed/$(set)/frames.csv)
 
+build/labelled/masks: | install build/data
+	$(EGOARM) label --input build/data/arms/unlabelled --output $(@D) \
+		--dataset_dir 'build/data/arms/train.csv?mask_values=labels' \
+		--val_dataset_dir 'build/data/arms/val.csv?mask_values=labels'
+
 # Rebuilds the shipped model. Stop it at any time: the same command goes on from there.
-model: $(KEYED)
+model: $(KEYED) build/labelled/masks
 	$(BIN)/python train.py --flagfile flagfiles/realtime.flags
-	$(BIN)/python export_model.py --checkpoint_path build/model/run --export_path build/model/export \
-		--max_int8_drop 1.5
+	$(BIN)/python train.py --flagfile flagfiles/realtime_polish.flags
+	$(BIN)/python export_model.py --checkpoint_path build/model/polish --export_path build/model/export
 	cp build/model/export/$$(ls build/model/export | sort -n | tail -1)/model_int8.tflite \
 		deeplab_egoarm/weights/egoarm_int8.tflite
-	cp build/model/run/best.safetensors deeplab_egoarm/weights/egoarm.safetensors
+	cp build/model/polish/best.safetensors deeplab_egoarm/weights/egoarm.safetensors
+
+build/ablation/composites/manifest.csv: $(KEYED)
+	$(EGOARM) key --flagfile data_prep/paper_key.flags --input build/data/green/rps \
+		--output build/ablation/keyed --overwrite
+	$(EGOARM) composite --cutouts build/ablation/keyed --backgrounds build/data/backgrounds \
+		--size 320 --copies 2 --val_share 0 --test_share 0 --output $(@D) --overwrite
+
+ablation: build/ablation/composites/manifest.csv build/labelled/masks
+	for data in paper ours real mix; do \
+		$(BIN)/python train.py --flagfile flagfiles/ablation/$$data.flags || exit 1; done
+	$(EGOARM) eval --model 'build/ablation/runs/*' --eval_logdir build/ablation/report --overwrite \
+		--dataset_dir 'build/data/arms/val.csv?mask_values=labels'

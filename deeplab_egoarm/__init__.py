@@ -7,7 +7,7 @@ from deeplab_egoarm.errors import InputError
 if TYPE_CHECKING:
     from deeplab_egoarm.runtime.segmenter import Segmenter
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Segmenter"]
 
 
