@@ -61,19 +61,24 @@ build/keyed/white/frames.csv: | install build/data
 
 KEYED := $(foreach set,rps hgr white,build/keyed/$(set)/frames.csv)
 
+TRAIN := 'build/data/arms/train.csv?mask_values=labels'
+VAL := 'build/data/arms/val.csv?mask_values=labels'
+
 build/labelled/masks: | install build/data
 	$(EGOARM) label --input build/data/arms/unlabelled --output $(@D) \
-		--dataset_dir 'build/data/arms/train.csv?mask_values=labels' \
-		--val_dataset_dir 'build/data/arms/val.csv?mask_values=labels'
+		--dataset_dir $(TRAIN) --val_dataset_dir $(VAL)
 
 # Rebuilds the shipped model. Stop it at any time: the same command goes on from there.
 model: $(KEYED) build/labelled/masks
 	$(BIN)/python train.py --flagfile flagfiles/realtime.flags
 	$(BIN)/python train.py --flagfile flagfiles/realtime_polish.flags
-	$(BIN)/python export_model.py --checkpoint_path build/model/polish --export_path build/model/export
+	$(BIN)/python scripts/average_weights.py build/model/run/checkpoints/step-000026000.safetensors \
+		build/model/polish/best.safetensors build/model/mean.safetensors
+	$(BIN)/python export_model.py --checkpoint_path build/model/mean.safetensors \
+		--calibration $(TRAIN) --validation $(VAL) --export_path build/model/export
 	cp build/model/export/$$(ls build/model/export | sort -n | tail -1)/model_int8.tflite \
 		deeplab_egoarm/weights/egoarm_int8.tflite
-	cp build/model/polish/best.safetensors deeplab_egoarm/weights/egoarm.safetensors
+	cp build/model/mean.safetensors deeplab_egoarm/weights/egoarm.safetensors
 
 build/ablation/composites/manifest.csv: $(KEYED)
 	$(EGOARM) key --flagfile data_prep/paper_key.flags --input build/data/green/rps \
@@ -85,4 +90,4 @@ ablation: build/ablation/composites/manifest.csv build/labelled/masks
 	for data in paper ours real mix; do \
 		$(BIN)/python train.py --flagfile flagfiles/ablation/$$data.flags || exit 1; done
 	$(EGOARM) eval --model 'build/ablation/runs/*' --eval_logdir build/ablation/report --overwrite \
-		--dataset_dir 'build/data/arms/val.csv?mask_values=labels'
+		--dataset_dir $(VAL)

@@ -59,6 +59,25 @@ def test_pain_22_a_run_a_saved_model_and_a_tflite_agree_at_any_size(root):
         assert min(scoring.agreement(alpha, other(frame)) for other in others) >= 0.999
 
 
+def test_equalising_quietens_loud_channels_and_changes_no_logit(tf):
+    import keras
+
+    from deeplab_egoarm import runs
+    from deeplab_egoarm.export import equalising
+    from deeplab_egoarm.models import weights_file
+
+    frames = np.stack([frame for frame, _ in helpers.arm_frames(4, 160, 160)])
+    plain = weights_file.load(runs.SHIPPED_WEIGHTS).network()
+    even = equalising.equalised(plain, list(frames))
+    np.testing.assert_allclose(even.logits(frames), plain.logits(frames), atol=2e-3)
+
+    def loudest(network):
+        probe = keras.Model(network.model.input, [c.output for c in network.convolutions])
+        return max(np.abs(values).max() for values in probe(frames / 127.5 - 1))
+
+    assert loudest(even) < loudest(plain) / 2
+
+
 def test_an_export_survives_a_full_disk_and_a_stop_and_converts_nothing_twice(
     root, tmp_path, egoarm, refused, monkeypatch
 ):

@@ -33,6 +33,11 @@ class Checkpoint:
         network.set_weights(self.weights)
         return network
 
+    def mixed_with(self, other: "Checkpoint", share: float) -> "Checkpoint":
+        """Return an average that has `share` of `other`. One must be fine-tuned from the other."""
+        weights = {k: (1 - share) * v + share * other.weights[k] for k, v in self.weights.items()}
+        return Checkpoint(self.architecture, weights)
+
 
 def save(path: Path, checkpoint: Checkpoint) -> None:
     """Write a checkpoint atomically."""

@@ -47,10 +47,10 @@ class Scenes:
 
     def _restyled_frame(self, random: Random) -> Canvas:
         canvas = self._frame(random)
-        if random.random() < 0.5:
+        if random.random() < 0.6:
             light = wardrobe.scene_light(random, canvas.image)
             alpha = cv2.GaussianBlur(cv2.inRange(canvas.mask, 1, 1), (3, 3), 0)
-            tone = wardrobe.skin_tone(random) * light if random.random() < 0.6 else None
+            tone = wardrobe.skin_tone(random) * light if random.random() < 0.7 else None
             for arm in arms.find_arms(canvas.image, alpha):
                 arm = arm if tone is None else wardrobe.with_skin(random, arm, tone)
                 arm = wardrobe.dressed(random, arm, light, sleeve=0.45)

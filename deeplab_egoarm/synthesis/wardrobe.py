@@ -12,15 +12,17 @@ from deeplab_egoarm.synthesis.textures import Random
 
 # Skin in neutral light, from darkest to lightest.
 _SKIN = np.array(
-    [(46, 33, 28), (78, 53, 42), (118, 80, 60), (160, 113, 86), (196, 148, 122), (230, 190, 172)]
+    [(46, 33, 28), (78, 53, 42), (118, 80, 60), (160, 113, 86), (196, 148, 122), (238, 204, 186)]
 )
 
 
 def skin_tone(random: Random) -> np.ndarray:
     """Return an RGB skin colour, evenly over the range of human tones."""
     position = random.uniform(0, len(_SKIN) - 1)
-    tone = [np.interp(position, range(len(_SKIN)), channel) for channel in _SKIN.T]
-    return np.array(tone) * np.exp(random.normal(0, 0.04, 3))
+    tone = np.array([np.interp(position, range(len(_SKIN)), channel) for channel in _SKIN.T])
+    # Cameras and lamps often leave skin far greyer than it is.
+    tone = tone.mean() + random.uniform(0.35, 1.2) * (tone - tone.mean())
+    return tone * np.exp(random.normal(0, 0.045, 3))
 
 
 def scene_light(random: Random, scene: np.ndarray) -> np.ndarray:
@@ -35,8 +37,8 @@ def scene_light(random: Random, scene: np.ndarray) -> np.ndarray:
 def with_skin(random: Random, arm: Arm, target: np.ndarray) -> Arm:
     """Recolour an arm so that its hand has the `target` colour. Dark skin keeps its highlights."""
     current = arm.hand_colour()
-    gamma = random.uniform(1, 1.6) if target.sum() < 0.7 * current.sum() else 1
-    gain = np.minimum(target / (255 * (current / 255) ** gamma), 3)
+    gamma = random.uniform(0.8, 1.6 if target.sum() < 0.7 * current.sum() else 1.2)
+    gain = np.minimum(target / (255 * (current / 255) ** gamma), 5)
     return dataclasses.replace(arm, colour=textures.tint(arm.colour, gain, gamma))
 
 

@@ -1,6 +1,5 @@
 """`adapt`: from two clips to a fine-tuned .tflite, scored on the clips' last parts."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -73,17 +72,12 @@ def _adapt(settings: AdaptSettings, work: Path) -> tuple[float, float]:
         save_summaries_images=False,
     )
     loop.train(training, as_step=True)
-    tuned, share = (
-        weights_file.load(runs.best_checkpoint(work / "run")).weights,
-        settings.keep_general,
-    )
+    tuned = weights_file.load(runs.best_checkpoint(work / "run"))
     # Averaging with the start keeps most of the gain, and most of what was known before.
-    mixed = {name: share * shipped.weights[name] + (1 - share) * tuned[name] for name in tuned}
+    mixed = tuned.mixed_with(shipped, settings.keep_general)
     example = Pipeline(training).example
     calibration = [example(index)[0] for index in range(_CALIBRATION_IMAGES)]
-    content = tflite.convert(
-        dataclasses.replace(shipped, weights=mixed).network(), "int8", calibration
-    )
+    content = tflite.convert(mixed.network(), "int8", calibration)
     files.write_bytes(work / "model.tflite", content)
     dataset = catalogue.open_dataset(Spec(held_out))
     before, after = (
