@@ -15,8 +15,8 @@ class AdaptSettings(Settings):
         REQUIRED, "A video of your room with no arms in it, or a folder of pictures."
     )
     output: Path = option(REQUIRED, "The .tflite file to write.")
-    steps: int = option(500, "Training steps.", 1)
+    steps: int = option(300, "Training steps.", 1)
     keep_general: float = option(
-        0.6, "Share of the shipped weights in the result, which keeps it good elsewhere.", 0, 1
+        0.8, "Share of the shipped weights in the result, which keeps it good elsewhere.", 0, 1
     )
     overwrite: bool = option(False, "Replace --output if it exists.")
