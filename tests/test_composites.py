@@ -2,7 +2,7 @@ import collections
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from deeplab_egoarm import cli
@@ -105,7 +105,9 @@ def test_a_placed_arm_enters_from_the_edge(seed, degrees, radius):
 
 @given(st.integers(0, 10**6), st.floats(-180, 180))
 def test_an_attached_arm_starts_at_the_elbow_and_points_away_from_it(seed, degrees):
-    arm, elbow = arms.find_arms(*next(arm_frames(1, seed=seed)))[0], np.array([150.0, 140.0])
+    found = arms.find_arms(*next(arm_frames(1, seed=seed)))
+    assume(len(found) == 2)  # hands that touch make one piece, with no single elbow
+    arm, elbow = found[0], np.array([150.0, 140.0])
     attached = arms.attach(np.random.default_rng(seed), arm, (300, 300), degrees, 8, elbow)
     offsets = np.argwhere(attached.alpha >= 128)[:, ::-1] - elbow
     direction = np.array([np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))])

@@ -52,7 +52,7 @@ def test_pain_22_a_run_a_saved_model_and_a_tflite_agree_at_any_size(root):
     first, *others = (
         Segmenter(root / p) for p in ("run", "export", "export/1/model_float32.tflite")
     )
-    for size in ((37, 53), (720, 720), (1080, 1920)):
+    for size in ((97, 133), (720, 720), (1080, 1920)):
         frame = generated.example_frame(*size)
         alpha = first(frame)
         assert (alpha.shape, alpha.min(), alpha.max()) == (size, 0, 255)

@@ -38,7 +38,7 @@ def test_pain_11_a_fading_backdrop_with_dark_skin_and_black_and_white_sleeves():
 def test_generated_arms_are_keyed_on_green_and_on_blue(seed, order):
     random = np.random.default_rng(seed)
     person = generated.Person.draw(random)
-    person.sleeve[2] = min(person.sleeve[2], person.sleeve[0])
+    person.sleeve[1:] = np.minimum(person.sleeve[1:], person.sleeve[0])  # not a screen's colour
     screen = np.ascontiguousarray(generated.green_screen(random, 300, 300)[..., order])
     frame, truth = next(generated.footage(random, person, screen, 1))
     assert iou(keying.key_auto(frame).alpha >= 128, truth >= 128) > 0.93
