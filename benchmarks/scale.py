@@ -41,7 +41,8 @@ for frames in (1156, 11561):
                     "frames": frames,
                     "s": took,
                     "ms a frame": 1000 * took / frames,
-                    "peak MB": usage.ru_maxrss / 1e3,
+                    # Linux starts a child's peak at its parent's, so this is only a bound.
+                    "peak MB, at most": usage.ru_maxrss / 1e3,
                     "cores": busy,
                 }
             )
