@@ -74,7 +74,7 @@ def test_pain_24_a_square_keeps_its_centre(size, pads):
     red = (
         small[..., 0] if pads else cv2.resize(small[..., 0], (40, 40), interpolation=cv2.INTER_AREA)
     )
-    odds = (red.astype(np.float32) - 127.5) / 14
+    odds = (red.astype(np.float32) - 127.5) / 20
     alpha = edges.upsample(odds, frame) if pads else edges.refine(odds, small, frame)
     assert np.argwhere(alpha >= 128).mean(axis=0) == pytest.approx([400, 826], abs=1)
 
@@ -84,7 +84,7 @@ def test_refinement_finds_an_edge_that_the_grid_cannot_hold_and_leaves_no_halo()
     frame = np.dstack([truth // 2 + 40] * 3)
     odds = (cv2.resize(truth, (40, 40), interpolation=cv2.INTER_AREA) > 127).astype(
         np.float32
-    ) * 18 - 9
+    ) * 12 - 6
     refined, plain = (
         edges.refine(odds, cv2.resize(frame, (160, 160)), frame),
         edges.upsample(odds, frame),
@@ -99,7 +99,7 @@ def test_refinement_follows_an_edge_that_only_colour_shows(seed):
     truth = cv2.circle(np.zeros((720, 720), np.uint8), centre, 120, 255, -1)
     frame = np.where(truth[..., None], (180, 120, 100), (100, 152, 145)).astype(np.uint8)
     assert np.ptp(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)) <= 1
-    odds = np.where(cv2.resize(truth, (40, 40)) > 127, np.float32(9), np.float32(-9))
+    odds = np.where(cv2.resize(truth, (40, 40)) > 127, np.float32(6), np.float32(-6))
     refined = edges.refine(odds, cv2.resize(frame, (160, 160)), frame)
     errors = [np.sum((a >= 128) != (truth > 0)) for a in (refined, edges.upsample(odds, frame))]
     assert errors[0] < 0.6 * errors[1]
@@ -107,7 +107,7 @@ def test_refinement_follows_an_edge_that_only_colour_shows(seed):
 
 def test_a_doubtful_piece_is_dropped_unless_it_reaches_the_edge():
     odds, frame = np.full((40, 40), -6, np.float32), np.zeros((160, 160, 3), np.uint8)
-    odds[5:12, 5:12], odds[5:12, 25:32], odds[30:, 15:22] = 6, 9, 3
+    odds[5:12, 5:12], odds[5:12, 25:32], odds[30:, 15:22] = 3, 6, 3
     assert edges.refine(odds, frame, frame)[(34, 34, 140), (34, 114, 74)].tolist() == [0, 255, 255]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 _REACH = 2.3  # cells: the deviation of the Gaussian window that colours are learnt from
 _FINER = 3  # chroma is taken on a grid this much finer than the network's, and luma from the frame
-_SURE = 8.0  # log-odds; detached pieces that peak lower are wrong more often than right
+_SURE = 5.0  # log-odds
 _DOUBT = -1.0  # log-odds below which a cell is background, unless its neighbour is not
 _TRUST = 0.06  # the log-odds' weight beside the colours' verdict, which lies around -1 to 1
 _FLATNESS = np.diag([100, 3, 3]).astype(np.float32)[..., None, None]  # noise in Y, Cr and Cb
